@@ -1,0 +1,1 @@
+"""Entry point of `streamlit run app.py` and of the static site."""

@@ -1,0 +1,39 @@
+"""See, measure and use image texture.
+
+>>> import ljweb, numpy as np
+>>> picture = np.random.default_rng(0).random((64, 64))
+>>> ljweb.describe(picture, "ljp").shape
+(295,)
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ljweb.derivatives import jet as jet
+    from ljweb.descriptors import describe as describe
+    from ljweb.descriptors import feature_names as feature_names
+    from ljweb.errors import InputError as InputError
+    from ljweb.images.reading import read_image as read_image
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that a command or a page pays only for what it calls.
+_HOMES = {
+    "InputError": "errors",
+    "read_image": "images.reading",
+    "jet": "derivatives",
+    "describe": "descriptors",
+    "feature_names": "descriptors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ljweb' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"ljweb.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
