@@ -1,0 +1,1 @@
+"""The Streamlit pages and the pieces that they share. No maths lives here."""

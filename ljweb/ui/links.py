@@ -1,0 +1,151 @@
+"""A page's settings live in its address, so that a copied link opens the same view.
+
+    link = Link("explore")                      # once, at the top of a module
+    SIGMA = link.number("sigma", 1.0, 0.5, 4.0)
+
+    link.open()                                 # first thing in the page
+    st.slider("σ", 0.5, 4.0, **SIGMA.bind())
+    SIGMA.value, SIGMA.set(2.0)                 # anywhere, in callbacks too
+
+Values outlive their widgets and a visit to another page.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import streamlit as st
+
+from ljweb.resources import PROJECT
+from ljweb.ui import platform
+
+T = TypeVar("T")
+N = TypeVar("N", int, float)
+
+
+@dataclass(frozen=True)
+class Setting(Generic[T]):
+    link: "Link"
+    name: str
+    default: T
+    parse: Callable[[str], T]  # raises ValueError or KeyError
+    write: Callable[[T], str]
+
+    @property
+    def value(self) -> T:
+        return self.link.values().get(self.name, self.default)
+
+    def set(self, value: T) -> None:
+        self.link.values()[self.name] = value
+        self.link.write_address()
+
+    def bind(self) -> dict[str, Any]:
+        """Keywords that tie a widget to this setting. Give the widget no value of its own."""
+        key = f"{self.link.page}_{self.name}"
+        if key not in st.session_state or st.session_state[key] != self.value:
+            st.session_state[key] = self.value
+
+        def keep() -> None:
+            # Pills give None when the chosen one is clicked again.
+            if (value := st.session_state[key]) is not None or self.default is None:
+                self.set(value)
+
+        return {"key": key, "on_change": keep}
+
+
+class Link:
+    """The settings of one page."""
+
+    def __init__(self, page: str) -> None:
+        self.page = page
+        self.settings: dict[str, Setting[Any]] = {}
+
+    def setting(
+        self, name: str, default: T, parse: Callable[[str], T], write: Callable[[T], str] = str
+    ) -> Setting[T]:
+        self.settings[name] = Setting(self, name, default, parse, write)
+        return self.settings[name]
+
+    def number(self, name: str, default: N, low: N, high: N) -> Setting[N]:
+        """A whole number if `default` is one, else a float."""
+        return self.setting(name, default, lambda text: _within(type(default)(text), low, high))
+
+    def choice(self, name: str, default: T, options: Iterable[T]) -> Setting[T]:
+        return self.setting(name, default, {str(option): option for option in options}.__getitem__)
+
+    def choices(self, name: str, default: Iterable[str], options: Iterable[str]) -> Setting[list[str]]:
+        """Any of `options`, none of which holds a comma."""
+        known = {option: option for option in options}
+
+        def parse(text: str) -> list[str]:
+            return [known[part] for part in dict.fromkeys(text.split(",") if text else [])]
+
+        return self.setting(name, list(default), parse, ",".join)
+
+    def flag(self, name: str, default: bool = False) -> Setting[bool]:
+        return self.setting(name, default, {"0": False, "1": True}.__getitem__, lambda on: str(int(on)))
+
+    def integers(self, name: str, count: int, high: int) -> Setting[tuple[int, ...] | None]:
+        """A point or a region: `count` numbers from 0 to `high`, or None by default."""
+
+        def parse(text: str) -> tuple[int, ...] | None:
+            parts = text.split(",")
+            _within(len(parts), count, count)
+            return tuple(_within(int(part), 0, high) for part in parts)
+
+        return self.setting(name, None, parse, lambda numbers: ",".join(map(str, numbers or ())))
+
+    def decode(self, query: Mapping[str, str]) -> tuple[dict[str, Any], list[str]]:
+        """The good values in an address, and the names of the bad ones."""
+        values, bad = {}, []
+        for name, setting in self.settings.items():
+            if name in query:
+                try:
+                    values[name] = setting.parse(query[name])
+                except (ValueError, KeyError):
+                    bad.append(name)
+        return values, bad
+
+    def encode(self, values: Mapping[str, Any]) -> dict[str, str]:
+        """The address of `values`, which leaves out defaults."""
+        return {
+            name: setting.write(values[name])
+            for name, setting in self.settings.items()
+            if values.get(name, setting.default) != setting.default
+        }
+
+    def values(self) -> dict[str, Any]:
+        return st.session_state.setdefault(f"link of {self.page}", {})
+
+    def open(self) -> None:
+        """Take the settings from the address that a visitor arrives by, and keep the address up to date."""
+        if st.session_state.pop("just arrived", False) and st.query_params:
+            values, st.session_state["bad in link"] = self.decode(st.query_params.to_dict())
+            st.session_state[f"link of {self.page}"] = values
+        if bad := st.session_state.get("bad in link"):
+            st.info(f"The link has no usable value for {', '.join(bad)}, so the default is shown.")
+        self.write_address()
+
+    def write_address(self) -> None:
+        if (query := self.encode(self.values())) != st.query_params.to_dict():
+            st.query_params.from_dict(query)
+
+
+def visit(page: str) -> None:
+    """Note the page in view, so that `Link.open` knows an arrival from a rerun."""
+    if st.session_state.get("page in view") != page:
+        st.session_state.update({"page in view": page, "just arrived": True, "bad in link": []})
+
+
+def share_button() -> None:
+    """A visible way to copy the address. `widgets.heading` draws it."""
+    with st.popover("Copy link", icon=":material/link:"):
+        parts = {kind: (PROJECT / f"static/copy-link.{kind}").read_text("utf-8") for kind in ("js", "css")}
+        platform.component("copy_link", **parts)()
+        st.caption("It opens this page with these settings. Your own pictures never go into a link.")
+
+
+def _within(number: N, low: N, high: N) -> N:
+    if not low <= number <= high:
+        raise ValueError(number)
+    return number

@@ -1,0 +1,43 @@
+"""The list of pages, and the frame around each."""
+
+from pathlib import Path
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from ljweb.resources import PROJECT
+from ljweb.ui import links, platform
+
+# Each is a script in pages/, and the last part of its address.
+PAGES = [
+    "compare",
+]
+
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"] { max-width: 1200px; padding: 4.5rem 2rem 4rem; }
+[data-testid="stHeaderActionElements"] { display: none; }
+@media (max-width: 640px) { [data-testid="stMainBlockContainer"] { padding: 4rem 1rem 3rem; } }
+</style>"""
+
+
+def pages() -> dict[str, StreamlitPage]:
+    home = "classify" if platform.published_model() else "compare"
+    folder = Path(__file__).parent / "pages"
+    return {name: st.Page(folder / f"{name}.py", title=name.title(), default=name == home) for name in PAGES}
+
+
+def frame(pages: dict[str, StreamlitPage], current: StreamlitPage) -> None:
+    """Draw what every page shares, and follow a `?page=` address."""
+    static = PROJECT / "static"
+    icon = (static / "icon.svg").read_text("utf-8")
+    st.set_page_config(f"{current.title} · ljweb", icon, layout="wide")
+    st.logo((static / "logo.svg").read_text("utf-8"), size="large")
+    st.html(_STYLE)
+
+    # A static host has no sub-pages: there a link to explore/ arrives as ?page=explore.
+    if "page" in st.query_params:
+        requested = st.query_params.pop("page")
+        if requested in pages:
+            st.switch_page(pages[requested], query_params=st.query_params.to_dict())
+        st.toast("The link names a page that does not exist, so this is the home page.")
+    links.visit(current.title)

@@ -1,0 +1,126 @@
+"""Everything that differs between the static site and `streamlit run`."""
+
+import asyncio
+import functools
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from ljweb.resources import PROJECT
+
+IN_BROWSER = sys.platform == "emscripten"
+
+# For joblib: a browser has one thread, and a server uses all its cores.
+JOBS = 1 if IN_BROWSER else -1
+
+# The most that a page takes: one picture, and all the files of a set. A browser tab has 4 GB at most.
+PICTURE_MEGABYTES = 100 if IN_BROWSER else 200
+PICTURE_MEGAPIXELS = 30 if IN_BROWSER else 60
+SET_MEGABYTES = 500 if IN_BROWSER else 1000
+
+# `ljweb app DATA` sets this environment variable: a page never takes a server's path from a visitor.
+DATA_VARIABLE = "LJWEB_DATA"
+
+# Where `ljweb site --model --samples` puts them, beside app.py in the site's archive.
+PUBLISHED_MODEL = "published/model.ljmodel"
+PUBLISHED_SAMPLES = "published/samples"
+
+
+def start_data() -> Path | None:
+    """The DATA of `ljweb app DATA`."""
+    return Path(path) if (path := os.environ.get(DATA_VARIABLE)) else None
+
+
+def published_model() -> Path | None:
+    """The model file that this site was built to show."""
+    return _published(PUBLISHED_MODEL)
+
+
+def published_samples() -> Path | None:
+    """The folder of pictures that this site offers with its model."""
+    return _published(PUBLISHED_SAMPLES)
+
+
+def _published(name: str) -> Path | None:
+    return PROJECT / name if IN_BROWSER and (PROJECT / name).exists() else None
+
+
+def where_uploads_go() -> str:
+    """A sentence to show beside every uploader."""
+    if IN_BROWSER:
+        return "Your pictures stay in this browser."
+    address = urlsplit(st.context.url or "")
+    if address.hostname in {"localhost", "127.0.0.1", "::1"} and st.context.ip_address is None:
+        return "Your pictures stay on this computer."
+    return "Uploads go to the server that runs this page."
+
+
+async def require(*packages: str) -> None:
+    """Make "scikit-learn" (with SciPy and joblib), "scipy", "joblib" or "tifffile" importable.
+
+    Like every coroutine of the pages, call it as `asyncio.run(require(...))` in the page's own script,
+    as a statement or the whole right side of an assignment. stlite turns only that into `await`.
+    """
+    if not IN_BROWSER:
+        return
+    import pyodide_js
+    from pyodide.ffi import to_js
+
+    def missing() -> list[str]:
+        return [name for name in packages if not hasattr(pyodide_js.loadedPackages, name)]
+
+    if missing():
+        with st.spinner(f"Downloading {' and '.join(missing())}, once only"):
+            await pyodide_js.loadPackage(to_js(missing()))
+    if missing():
+        st.error(f"Could not download {' and '.join(missing())}. Check your connection, then try again.")
+        st.button("Try again")
+        st.stop()
+
+
+async def paint() -> None:
+    """Let the page show what has been drawn so far. In the browser, nothing is sent while Python computes."""
+    if IN_BROWSER:
+        await asyncio.sleep(0.02)
+
+
+def component(name: str, **parts: Any) -> Callable[..., Any]:
+    """`st.components.v2.component`, which needs mending in stlite."""
+    if IN_BROWSER:
+        # stlite removes these two methods, but its component registry still calls them.
+        runtime: Any = importlib.import_module("streamlit.runtime")
+        runtime.Runtime.exists = staticmethod(runtime.exists)
+        runtime.Runtime.instance = staticmethod(runtime.get_instance)
+    return _register(name, **parts)
+
+
+_register = st.components.v2.component
+
+
+@functools.cache
+def load_canvas(extra_css: str) -> Callable[..., Any]:
+    """Import and return `streamlit_drawable_canvas.st_canvas`, with more rules in its style sheet."""
+
+    def register(name: str, *, js: str, css: str, **options: Any) -> Callable[..., Any]:
+        (package,) = importlib.util.find_spec("streamlit_drawable_canvas").submodule_search_locations  # type: ignore[union-attr, misc]
+
+        def text(pattern: str) -> str:
+            # The line break makes Streamlit read the string as content and not as a path.
+            return next(Path(package, "frontend/build").glob(pattern)).read_text("utf-8") + "\n"
+
+        # In the browser no server is there to serve the script.
+        return component(name, js=text(js) if IN_BROWSER else js, css=text(css) + extra_css, **options)
+
+    st.components.v2.component = register  # type: ignore[assignment]
+    try:
+        from streamlit_drawable_canvas import st_canvas
+    finally:
+        st.components.v2.component = _register
+    return st_canvas

@@ -1,0 +1,81 @@
+"""Pieces that several pages share. Call the coroutines as `platform.require` says."""
+
+import re
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from ljweb.jobs import Job, Progress
+from ljweb.ui import links, platform
+
+T = TypeVar("T")
+
+_SECONDS_BETWEEN_PAINTS = 0.25
+
+
+def heading(title: str, lead: str) -> None:
+    """A page's title, with the link button beside it and a sentence below."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(title, anchor=False, width="stretch")
+        links.share_button()
+    st.markdown(lead)
+
+
+def plain(text: object) -> str:
+    """Users' text, made safe for anything that reads Markdown: labels, captions and messages too."""
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(str(text).split()))
+    # Streamlit finds addresses, :emoji: and arrows after it has undone the escapes. A word joiner hides them.
+    return re.sub(r"(?<=[:@])(?=\S)|(?<=www)(?=\\\.)|(?<=[-<>])(?=\\[->=])", "\u2060", escaped, flags=re.I)
+
+
+def chart(spec: dict[str, Any], **options: Any) -> None:
+    """Draw a Vega-Lite chart. Data at its top level would need pandas, so it moves down into the parts."""
+    st.vega_lite_chart(spec=_with_data_inside(spec), **options)
+
+
+def _with_data_inside(spec: dict[str, Any]) -> dict[str, Any]:
+    if "data" not in spec:
+        return spec
+    layered = not {"facet", "repeat", "concat", "hconcat", "vconcat"} & spec.keys()
+    layered &= not {"facet", "row", "column"} & spec.get("encoding", {}).keys()
+    outer = {"$schema", "config", "autosize", "padding", "background", "usermeta"}
+    outer |= {"width", "height", "title"} if layered else set()
+    inner = {key: value for key, value in spec.items() if key not in outer}
+    return {key: spec[key] for key in outer & spec.keys()} | {"layer" if layered else "vconcat": [inner]}
+
+
+def download(label: str, data: bytes | Callable[[], bytes], file_name: str, **options: Any) -> None:
+    """A button that saves a file and reruns nothing. A function is called only on a click."""
+    st.download_button(label, data, file_name, on_click="ignore", icon=":material/download:", **options)
+
+
+async def run_job(job: Job[T]) -> T:
+    """Run a job under a progress bar with the time left, and return its result."""
+    bar = st.empty()
+    stage, began, painted = None, (0.0, 0), 0.0
+    with closing(job):
+        try:
+            while True:
+                step, now = next(job), time.monotonic()
+                if step.stage != stage:
+                    stage, began = step.stage, (now, step.done)
+                if now - painted > _SECONDS_BETWEEN_PAINTS:
+                    text = _progress_text(step, now - began[0], step.done - began[1])
+                    bar.progress(min(step.done / max(step.total, 1), 1.0), text)
+                    await platform.paint()
+                    painted = time.monotonic()
+        except StopIteration as end:
+            return end.value
+        finally:
+            bar.empty()
+
+
+def _progress_text(step: Progress, seconds: float, steps_timed: int) -> str:
+    text = f"{plain(step.stage)}: {step.done:,} of {step.total:,}"
+    if seconds < 1 or steps_timed < 1:
+        return text
+    left = seconds / steps_timed * (step.total - step.done)
+    return f"{text}, about {f'{left / 60:.0f} min' if left > 90 else f'{max(left, 1):.0f} s'} left"

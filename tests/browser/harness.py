@@ -1,0 +1,166 @@
+"""Servers and a browser for the scenarios and for benchmarks/browser.py."""
+
+import gzip
+import io
+import mimetypes
+import os
+import re
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from functools import cache
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+
+from playwright.sync_api import expect
+
+from ljweb.resources import PROJECT
+
+PATIENCE = 90_000  # milliseconds
+CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+DESKTOP = {"viewport": {"width": 1280, "height": 1000}}
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+OTHER_HOST = re.compile(r"^(https?|wss?)://(?!127\.0\.0\.1[:/])")
+
+expect.set_options(timeout=PATIENCE)
+
+
+@contextmanager
+def streamlit_server(script=PROJECT / "app.py", **environment):
+    """Run `streamlit run`, and give its address and its process."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "streamlit", "run", script, "--server.headless=true"]
+    command += ["--server.address=127.0.0.1", f"--server.port={port}"]
+    with subprocess.Popen(
+        command, cwd=PROJECT, env=os.environ | environment, stdout=subprocess.PIPE
+    ) as process:
+        try:
+            assert any(b"URL:" in line for line in process.stdout), "Streamlit did not start"
+            yield f"http://127.0.0.1:{port}/", process
+        finally:
+            process.kill()
+
+
+@cache
+def _gzipped(path, _modified):
+    return gzip.compress(path.read_bytes(), 6)
+
+
+@contextmanager
+def static_host(site, port=0):
+    """Serve a site from a sub-path, with gzip. Give its address and a growing list of (path, bytes) sent."""
+    sent = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def __init__(self, *args):
+            super().__init__(*args, directory=site.parent)
+
+        def send_head(self):
+            path = Path(self.translate_path(self.path))
+            if not path.is_relative_to(site):
+                return self.send_error(404)
+            if path.suffix not in {".js", ".mjs", ".css", ".wasm", ".json"} or not path.is_file():
+                return super().send_head()
+            self.send_response(200)
+            self.send_header("Content-Type", mimetypes.guess_type(path)[0])
+            self.send_header("Content-Encoding", "gzip")
+            self.end_headers()
+            return io.BytesIO(_gzipped(path, path.stat().st_mtime_ns))
+
+        def copyfile(self, source, target):
+            sent.append((urlsplit(self.path).path, target.write(source.read())))
+
+        def log_message(self, *args):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/{site.name}/", sent
+        finally:
+            server.shutdown()
+
+
+class App:
+    """One visitor's tab. `page` is Playwright's; `static` tells the static site from the server."""
+
+    def __init__(self, browser, url, static, **options):
+        self.url, self.static, self.strays = url, static, []
+        self.context = browser.new_context(
+            permissions=["clipboard-read", "clipboard-write"], **DESKTOP | options
+        )
+        self.context.set_default_timeout(PATIENCE)
+        self.context.route(OTHER_HOST, self._refuse)
+        self.page = self.context.new_page()
+
+    def _refuse(self, route):
+        self.strays.append(route.request.url)
+        route.abort()
+
+    def open(self, name="", **settings):
+        """Open a page as a new visitor, with settings in its link, and return it once it is drawn."""
+        return self.follow(f"{self.url}{name}?{urlencode(settings)}".rstrip("?"))
+
+    def follow(self, address):
+        """Load an address from nothing. On the static site Python starts again, which takes seconds."""
+        self.page.goto(address)
+        expect(self.page.get_by_test_id("stMain").get_by_role("heading").first).to_be_visible()
+        return self.settle()
+
+    def switch(self, title):
+        """Go to another page by the navigation bar, at desktop width."""
+        self.page.get_by_test_id("stTopNavLink").filter(has_text=title).click()
+        return self.settle()
+
+    def settle(self):
+        """Wait until the script has stopped running, and check that it shows no error."""
+        app = self.page.get_by_test_id("stApp")
+        quiet_since = time.monotonic()
+        while time.monotonic() - quiet_since < 0.5:
+            if app.get_attribute("data-test-script-state") != "notRunning":
+                expect(app).to_have_attribute("data-test-script-state", "notRunning")
+                quiet_since = time.monotonic()
+            self.page.wait_for_timeout(40)
+        self.check()
+        return self.page
+
+    def check(self):
+        errors = self.page.locator("[data-testid=stException], [data-testid=stAlertContentError]")
+        assert not errors.all_inner_texts()
+        assert not self.strays, "requests went to another host"
+
+    def upload(self, name, data, nth=0):
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+        self.page.locator("input[type=file]").nth(nth).set_input_files(file)
+        return self.settle()
+
+    def download(self, label):
+        """Click a download button and return the file's bytes."""
+        with self.page.expect_download() as download:
+            self.page.get_by_role("button", name=label).click()
+        return Path(download.value.path()).read_bytes()
+
+    def drag(self, *points, nth=0):
+        """Drag through (x, y) points, given as fractions of a canvas. One point is a click."""
+        canvas = self.page.locator("canvas.upper-canvas").nth(nth)
+        canvas.scroll_into_view_if_needed()
+        box = canvas.bounding_box()
+        first, *rest = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in points]
+        self.page.mouse.move(*first)
+        self.page.mouse.down()
+        for point in rest:
+            self.page.mouse.move(*point, steps=5)
+        self.page.mouse.up()
+        return self.settle()
+
+    def copied_link(self):
+        self.page.get_by_role("button", name="Copy link").click()
+        self.page.get_by_role("button", name="Copy", exact=True).click()
+        expect(self.page.get_by_role("button", name="Copied")).to_be_visible()
+        self.page.keyboard.press("Escape")
+        return self.page.evaluate("navigator.clipboard.readText()")
