@@ -1,0 +1,98 @@
+"""Texture descriptors: from a picture to a vector of fixed length."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ljweb.derivatives import checked_sigma
+from ljweb.descriptors.definition import Block, Descriptor
+from ljweb.descriptors.subject import Subject
+from ljweb.descriptors.table import DESCRIPTORS
+from ljweb.errors import InputError
+from ljweb.images.picture import Floats, Picture, as_picture
+from ljweb.images.preparation import MIN_SIDE
+
+__all__ = [
+    "DESCRIPTORS",
+    "MIN_SIDE",
+    "Block",
+    "Descriptor",
+    "describe",
+    "describe_all",
+    "feature_names",
+    "find_descriptor",
+]
+
+
+def describe(
+    image: ArrayLike | Picture, descriptor: str, mask: ArrayLike | None = None, **options: Any
+) -> Floats:
+    """Describe a picture's texture as one vector.
+
+    Parameters
+    ----------
+    image : (H, W), (H, W, 3) or (H, W, 4) array
+        At least 32 × 32 pixels of any real type. It is never resized or changed.
+    descriptor : str
+        `multijet`, `ljp`, `ljp6`, or one of `fourier`, `gabor`, `lbp`, `lbpv`, `lbp-riu2`, `ltp`, `clbp`
+        and `glcm`, each of which also has a form on the six jet planes, such as `jet-lbp`.
+    mask : (H, W) array, optional
+        Non-zero is inside. What lies outside has no influence.
+    **options
+        `sigma` of the jet, and `radius` and `neighbours` of the ring, where the descriptor has them.
+
+    Returns
+    -------
+    vector : (n,) float32 array
+        In the order of `feature_names(descriptor, **options)`.
+
+    Examples
+    --------
+    >>> flat = np.full((32, 32), 7, np.uint8)
+    >>> int(describe(flat, "lbp").argmax())
+    255
+    """
+    return describe_all(as_picture(image, mask), [descriptor], **options)[descriptor]
+
+
+def describe_all(picture: Picture, names: Iterable[str], **options: Any) -> dict[str, Floats]:
+    """Several descriptors of one picture. They share one jet, and one FFT a plane."""
+    descriptors = [find_descriptor(name, options) for name in names]
+    subject = Subject(picture)
+    parts: dict[str, list[np.ndarray]] = {descriptor.name: [] for descriptor in descriptors}
+    if on_jet := [DESCRIPTORS[name] for name in parts if DESCRIPTORS[name].on_jet]:
+        plane_options = {key: value for key, value in options.items() if key != "sigma"}
+        for plane in subject.stretched_jet(options.get("sigma", 1)):
+            for descriptor in on_jet:
+                parts[descriptor.name].append(descriptor.compute(plane, **plane_options))
+    return {
+        name: np.concatenate(found or [DESCRIPTORS[name].compute(subject, **options)], dtype=np.float32)
+        for name, found in parts.items()
+    }
+
+
+def feature_names(descriptor: str, **options: Any) -> list[str]:
+    """One name for each value that `describe` gives with the same options.
+
+    >>> feature_names("ljp")[:2]
+    ['ljp_fx_000', 'ljp_fx_001']
+    """
+    blocks = find_descriptor(descriptor, options).layout(**options)
+    return [f"{descriptor}_{feature}" for block in blocks for feature in block.features]
+
+
+def find_descriptor(name: str, options: dict[str, Any] | None = None) -> Descriptor:
+    """The table's row for a name, after checking that it takes these options."""
+    if not isinstance(name, str) or name not in DESCRIPTORS:
+        raise InputError(f"unknown descriptor {name!r}; choose from {', '.join(DESCRIPTORS)}")
+    descriptor = DESCRIPTORS[name]
+    for option, value in (options or {}).items():
+        if option not in descriptor.options:
+            raise InputError(
+                f"{name} has no option {option!r}; it takes {', '.join(descriptor.options) or 'none'}"
+            )
+        if option == "sigma":
+            checked_sigma(value)
+    return descriptor

@@ -1,0 +1,47 @@
+"""What a descriptor is: a row of the table, and the blocks of values that it gives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Block:
+    """Values of one kind. A classifier balances blocks against each other, and then applies `weight`."""
+
+    name: str
+    features: tuple[str, ...]
+    histogram: bool
+    weight: float = 1.0
+    colour: bool = False
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    """`compute` measures a `Subject`, or for a `jet-` form each of its six planes; `layout` names the values.
+
+    Both take the keywords in `options`. Saved models name the `revision`, so a released one never changes.
+    """
+
+    name: str
+    title: str
+    citation: str
+    compute: Callable[..., NDArray]
+    layout: Callable[..., list[Block]]
+    options: tuple[str, ...] = ()
+    revision: int = 1
+    depends_on_scale: bool = False
+
+    @cached_property
+    def blocks(self) -> tuple[Block, ...]:
+        return tuple(self.layout())
+
+    @cached_property
+    def length(self) -> int:
+        return sum(len(block.features) for block in self.blocks)
+
+    @property
+    def on_jet(self) -> bool:
+        return self.name.startswith("jet-")

@@ -1,0 +1,121 @@
+"""Haralick's statistics of grey-level co-occurrence: `glcm`."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ljweb.descriptors.definition import Block
+from ljweb.descriptors.subject import Plane
+from ljweb.errors import InputError
+from ljweb.images.bands import row_bands
+
+LEVELS = 32
+DISTANCES = (1, 2, 4)
+STATISTICS = (
+    "angular_second_moment",
+    "contrast",
+    "correlation",
+    "variance",
+    "inverse_difference_moment",
+    "sum_average",
+    "sum_variance",
+    "sum_entropy",
+    "entropy",
+    "difference_variance",
+    "difference_entropy",
+    "information_correlation_1",
+    "information_correlation_2",
+)
+_SPAN = 6  # deviations that the levels cover
+_OUTSIDE = LEVELS  # one more level, for what is beyond the mask or the border
+_SUMS = np.add.outer(np.arange(LEVELS), np.arange(LEVELS)).ravel()
+_DIFFERENCES = np.abs(np.subtract.outer(np.arange(LEVELS), np.arange(LEVELS))).ravel()
+
+
+def glcm(plane: Plane) -> NDArray:
+    """Thirteen statistics at each distance, as the mean over four directions."""
+    counts = cooccurrences(grey_levels(plane))
+    totals = counts.sum(axis=(1, 2), keepdims=True)
+    if not totals.all():
+        raise InputError(
+            f"the mask is too thin: it must hold pixels {DISTANCES[-1]} apart in every direction"
+        )
+    return haralick(counts / totals).reshape(len(DISTANCES), 4, -1).mean(axis=1).ravel()
+
+
+def glcm_layout() -> list[Block]:
+    names = tuple(f"d{distance}_{statistic}" for distance in DISTANCES for statistic in STATISTICS)
+    return [Block("statistics", names, histogram=False)]
+
+
+def grey_levels(plane: Plane) -> NDArray[np.uint8]:
+    values = plane.centred(LEVELS / _SPAN).values
+    values += np.float32(LEVELS / 2)
+    levels = values.clip(0, LEVELS - 1, out=values).astype(np.uint8)
+    return levels if plane.mask is None else np.where(plane.mask, levels, np.uint8(_OUTSIDE))
+
+
+def cooccurrences(levels: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """Symmetric counts `(12, 32, 32)`: at each distance across, down, and along both diagonals."""
+    margin, bins = DISTANCES[-1], LEVELS + 1
+    height, width = levels.shape
+    stride = width + margin
+    padded = np.full((height + 2 * margin + 1, stride), _OUTSIDE, np.uint16)
+    padded[margin : margin + height, margin:] = levels
+    flat = padded.ravel()
+    matrices = []
+    for distance in DISTANCES:
+        # Counting is the slow part, and one count of a triangle's corners gives all three of its sides.
+        triangles, diagonal = np.zeros(bins**3, np.int64), np.zeros(bins**2, np.int64)
+        for rows in row_bands(height + margin, stride, pixels=1 << 18):
+            here, right, below, opposite = (
+                flat[rows.start * stride + shift : rows.stop * stride + shift]
+                for shift in (0, distance, distance * stride, distance * (stride + 1))
+            )
+            scaled = here * np.uint16(bins)
+            triangles += np.bincount((scaled + right) * np.uint16(bins) + below, minlength=bins**3)
+            diagonal += np.bincount(scaled + opposite, minlength=bins**2)
+        corners = triangles.reshape(bins, bins, bins)
+        sides = [np.einsum(f"ijk->{side}", corners) for side in ("ij", "ik", "jk")]
+        matrices += [*sides, diagonal.reshape(bins, bins)]
+    counts = np.array(matrices)[:, :LEVELS, :LEVELS]
+    return counts + counts.transpose(0, 2, 1)
+
+
+def haralick(joint: NDArray) -> NDArray:
+    """The statistics `(n, 13)` of symmetric distributions `(n, 32, 32)`. Entropies are in bits."""
+    marginal, cells = joint.sum(axis=2), joint.reshape(len(joint), -1)
+    sums = np.array([np.bincount(_SUMS, matrix) for matrix in cells])
+    differences = np.array([np.bincount(_DIFFERENCES, matrix) for matrix in cells])
+    _, variance = _moments(marginal)
+    sum_average, sum_variance = _moments(sums)
+    difference_mean, difference_variance = _moments(differences)
+    contrast = difference_variance + difference_mean**2
+    entropy, marginal_entropy = _entropy(cells), _entropy(marginal)
+    information = np.maximum(2 * marginal_entropy - entropy, 0)
+    return np.column_stack(
+        [
+            np.square(cells).sum(axis=1),
+            contrast,
+            1 - contrast / np.maximum(2 * variance, 1e-15),
+            variance,
+            differences @ (1 / (1 + np.arange(LEVELS) ** 2)),
+            sum_average,
+            sum_variance,
+            _entropy(sums),
+            entropy,
+            difference_variance,
+            _entropy(differences),
+            -information / np.maximum(marginal_entropy, 1e-15),
+            np.sqrt(1 - np.exp(-2 * information)),
+        ]
+    )
+
+
+def _moments(distributions: NDArray) -> tuple[NDArray, NDArray]:
+    values = np.arange(distributions.shape[1])
+    mean = distributions @ values
+    return mean, (distributions * (values - mean[:, None]) ** 2).sum(axis=1)
+
+
+def _entropy(distributions: NDArray) -> NDArray:
+    return -(distributions * np.log2(np.maximum(distributions, 1e-30))).sum(axis=1)

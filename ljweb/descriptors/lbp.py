@@ -1,0 +1,148 @@
+"""Local binary patterns and their relatives: `lbp`, `lbpv`, `lbp-riu2`, `ltp` and `clbp`."""
+
+from functools import reduce
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ljweb.descriptors.definition import Block
+from ljweb.descriptors.patterns import (
+    TIE,
+    U2_NAMES,
+    Band,
+    Ring,
+    code_counts,
+    codes,
+    riu2,
+    riu2_names,
+    tie,
+    u2_histogram,
+)
+from ljweb.descriptors.subject import STANDARD_MEAN, Plane
+from ljweb.images.picture import Floats
+
+_THREE_RINGS = [Ring(1, 8), Ring(2, 16), Ring(3, 24)]
+_LTP_THRESHOLD = 5
+
+
+def lbp(plane: Plane, radius: float = 1) -> NDArray:
+    counts = code_counts(plane, Ring(radius))
+    return counts / counts.sum()
+
+
+def lbp_layout(radius: float = 1) -> list[Block]:
+    return [Block("codes", tuple(f"{code:03}" for code in range(256)), histogram=True)]
+
+
+def lbpv(plane: Plane, radius: float = 1, neighbours: int = 8) -> NDArray:
+    """The `riu2` histogram in which each pixel weighs the variance of its ring."""
+    ring = Ring(radius, neighbours)
+    counted, slack, unit = ring.counted(plane.mask), tie(plane), np.float32(plane.span or 1)
+    weights = np.zeros(neighbours + 2)
+    for band in ring.bands(plane.values):
+        samples = band.neighbours()
+        labels = band.counted(riu2(samples, band.centre - slack), counted)
+        weights += np.bincount(labels, band.counted(_spread(samples, unit), counted), len(weights))
+    return weights / weights.sum() if weights.any() else lbp_riu2(plane, radius, neighbours)
+
+
+def lbpv_layout(radius: float = 1, neighbours: int = 8) -> list[Block]:
+    return [Block("patterns", riu2_names(Ring(radius, neighbours).neighbours), histogram=True)]
+
+
+def lbp_riu2(plane: Plane, radius: float | None = None, neighbours: int | None = None) -> NDArray:
+    histograms = []
+    for ring in _rings(radius, neighbours):
+        counted, slack = ring.counted(plane.mask), tie(plane)
+        counts = np.zeros(ring.neighbours + 2)
+        for band in ring.bands(plane.values):
+            labels = riu2(band.neighbours(), band.centre - slack)
+            counts += np.bincount(band.counted(labels, counted), minlength=len(counts))
+        histograms.append(counts / counts.sum())
+    return np.concatenate(histograms)
+
+
+def lbp_riu2_layout(radius: float | None = None, neighbours: int | None = None) -> list[Block]:
+    return [_ring_block(ring, riu2_names(ring.neighbours)) for ring in _rings(radius, neighbours)]
+
+
+def ltp(plane: Plane, radius: float = 1) -> NDArray:
+    """`u2` histograms of the neighbours well above the centre, and of those well below it."""
+    ring, centred = Ring(radius), plane.centred()
+    counted = ring.counted(plane.mask)
+    threshold = np.float32(_LTP_THRESHOLD - TIE * (STANDARD_MEAN + centred.peak))
+    upper, not_lower = np.zeros((2, 256))
+    for band in ring.bands(centred.values):
+        samples = band.neighbours()
+        upper += np.bincount(band.counted(codes(samples, band.centre + threshold), counted), minlength=256)
+        not_lower += np.bincount(
+            band.counted(codes(samples, band.centre - threshold), counted), minlength=256
+        )
+    return np.concatenate([u2_histogram(upper), u2_histogram(not_lower[::-1])])
+
+
+def ltp_layout(radius: float = 1) -> list[Block]:
+    return [
+        Block(side, tuple(f"{side}_{name}" for name in U2_NAMES), histogram=True)
+        for side in ("upper", "lower")
+    ]
+
+
+def clbp(plane: Plane, radius: float | None = None, neighbours: int | None = None) -> NDArray:
+    return np.concatenate([clbp_histogram(plane, ring) for ring in _rings(radius, neighbours)])
+
+
+def clbp_layout(radius: float | None = None, neighbours: int | None = None) -> list[Block]:
+    return [_ring_block(ring, clbp_names(ring.neighbours)) for ring in _rings(radius, neighbours)]
+
+
+def clbp_histogram(plane: Plane, ring: Ring) -> NDArray:
+    """The joint histogram of the differences' signs (S), their magnitudes (M) and the centre's level (C)."""
+    counted, slack, labels = ring.counted(plane.mask), tie(plane), ring.neighbours + 2
+    # Magnitudes are compared with their mean over the plane, which takes a pass of its own.
+    total, pixels = 0.0, 0
+    for band in ring.bands(plane.values):
+        sizes = band.counted(reduce(np.add, _magnitudes(band, band.neighbours())), counted)
+        total, pixels = total + float(sizes.sum()), pixels + sizes.size
+    large, bright = np.float32(total / pixels / ring.neighbours) - slack, np.float32(plane.mean) - slack
+    counts = np.zeros(2 * labels**2)
+    for band in ring.bands(plane.values):
+        samples = band.neighbours()
+        joint = riu2(samples, band.centre - slack) * np.uint16(2 * labels)
+        joint += riu2(_magnitudes(band, samples), large) * np.uint8(2) + (band.centre >= bright)
+        counts += np.bincount(band.counted(joint, counted), minlength=len(counts))
+    return counts / pixels
+
+
+def clbp_names(neighbours: int) -> tuple[str, ...]:
+    labels = riu2_names(neighbours)
+    return tuple(f"s{sign}_m{size}_c{level}" for sign, size, level in product(labels, labels, (0, 1)))
+
+
+def _magnitudes(band: Band, samples: list[Floats]) -> list[Floats]:
+    differences = [sample - band.centre for sample in samples]
+    return [np.abs(difference, out=difference) for difference in differences]
+
+
+def _spread(samples: list[Floats], unit: np.float32) -> Floats:
+    """A multiple of the samples' variance. Measured from the first sample, a flat ring gives exactly zero."""
+    total, squares = np.zeros((2, len(samples[0])), np.float32)
+    for sample in samples[1:]:
+        difference = sample - samples[0]
+        difference /= unit
+        total += difference
+        squares += np.square(difference, out=difference)
+    return squares * np.float32(len(samples)) - np.square(total)
+
+
+def _rings(radius: float | None, neighbours: int | None) -> list[Ring]:
+    """The usual three rings, or the one that is asked for."""
+    if radius is None and neighbours is None:
+        return _THREE_RINGS
+    return [Ring(1 if radius is None else radius, 8 if neighbours is None else neighbours)]
+
+
+def _ring_block(ring: Ring, names: tuple[str, ...]) -> Block:
+    prefix = f"r{ring.radius:g}p{ring.neighbours}"
+    return Block(prefix, tuple(f"{prefix}_{name}" for name in names), histogram=True)

@@ -1,0 +1,113 @@
+"""The one table from name to descriptor. Pages, commands and the contract tests all read it."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from ljweb.derivatives import PLANE_NAMES
+from ljweb.descriptors import glcm, lbp, ljp, spectra
+from ljweb.descriptors.definition import Block, Descriptor
+
+JET_SPACE_CITATION = (
+    "Oliveira, da Silva, Manzanera and Bruno, Feature extraction on local jet space for texture "
+    "classification, Physica A, 2015"
+)
+LJP_CITATION = (
+    "Roy, Chanda, Chaudhuri, Banerjee, Ghosh and Dubey, Local Jet Pattern: a robust descriptor for "
+    "texture classification"
+)
+_OJALA = (
+    "Ojala, Pietikäinen and Mäenpää, Multiresolution gray-scale and rotation invariant texture "
+    "classification with local binary patterns, IEEE TPAMI, 2002"
+)
+_ONE_RING = ("radius", "neighbours")
+
+_ON_ANY_PLANE = [
+    Descriptor(
+        "fourier",
+        "Fourier",
+        JET_SPACE_CITATION,
+        spectra.fourier,
+        spectra.fourier_layout,
+        depends_on_scale=True,
+    ),
+    Descriptor(
+        "gabor",
+        "Gabor",
+        "Manjunath and Ma, Texture features for browsing and retrieval of image data, IEEE TPAMI, 1996",
+        spectra.gabor,
+        spectra.gabor_layout,
+        depends_on_scale=True,
+    ),
+    Descriptor("lbp", "LBP", _OJALA, lbp.lbp, lbp.lbp_layout, ("radius",)),
+    Descriptor(
+        "lbpv",
+        "LBPV",
+        "Guo, Zhang and Zhang, Rotation invariant texture classification using LBP variance (LBPV) with "
+        "global matching, Pattern Recognition, 2010",
+        lbp.lbpv,
+        lbp.lbpv_layout,
+        _ONE_RING,
+    ),
+    Descriptor("lbp-riu2", "LBP riu2", _OJALA, lbp.lbp_riu2, lbp.lbp_riu2_layout, _ONE_RING),
+    Descriptor(
+        "ltp",
+        "LTP",
+        "Tan and Triggs, Enhanced local texture feature sets for face recognition under difficult lighting "
+        "conditions, IEEE TIP, 2010",
+        lbp.ltp,
+        lbp.ltp_layout,
+        ("radius",),
+    ),
+    Descriptor(
+        "clbp",
+        "CLBP",
+        "Guo, Zhang and Zhang, A completed modeling of local binary pattern operator for texture "
+        "classification, IEEE TIP, 2010",
+        lbp.clbp,
+        lbp.clbp_layout,
+        _ONE_RING,
+    ),
+    Descriptor(
+        "glcm",
+        "GLCM",
+        "Haralick, Shanmugam and Dinstein, Textural features for image classification, IEEE Transactions "
+        "on Systems, Man, and Cybernetics, 1973",
+        glcm.glcm,
+        glcm.glcm_layout,
+    ),
+]
+
+_ON_THE_PICTURE = [
+    Descriptor("ljp", "LJP", LJP_CITATION, ljp.ljp, ljp.ljp_layout, ("sigma", "radius")),
+    Descriptor(
+        "ljp6",
+        "LJP, six planes",
+        LJP_CITATION,
+        partial(ljp.ljp, names=PLANE_NAMES),
+        partial(ljp.ljp_layout, names=PLANE_NAMES),
+        ("sigma", "radius"),
+    ),
+]
+
+
+def _in_jet_space(base: Descriptor) -> Descriptor:
+    def layout(sigma: float = 1, **options: Any) -> list[Block]:
+        blocks = base.layout(**options)
+        return [
+            replace(
+                block, name=f"{plane}_{block.name}", features=tuple(f"{plane}_{n}" for n in block.features)
+            )
+            for plane in PLANE_NAMES
+            for block in blocks
+        ]
+
+    citation = "; ".join(dict.fromkeys([base.citation, JET_SPACE_CITATION]))
+    options = ("sigma", *base.options)
+    return Descriptor(
+        f"jet-{base.name}", f"Jet {base.title}", citation, base.compute, layout, options, base.revision
+    )
+
+
+_PAIRS = [descriptor for base in _ON_ANY_PLANE for descriptor in (base, _in_jet_space(base))]
+DESCRIPTORS = {descriptor.name: descriptor for descriptor in _ON_THE_PICTURE + _PAIRS}
