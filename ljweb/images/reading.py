@@ -1,0 +1,118 @@
+"""A picture file -> its pixels, upright and at the depth that the file holds."""
+
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from ljweb.errors import InputError, naming
+from ljweb.images.decoders import Encoded, first_frame
+from ljweb.images.picture import MAX_PIXELS
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO
+
+SIGNATURE_BYTES = 16
+_SIGNATURES = re.compile(
+    rb"""(?P<PNG>\x89PNG) | (?P<JPEG>\xff\xd8\xff) | (?P<TIFF>II[*+]\0|MM\0[*+]) | (?P<BMP>BM.{10}\0\0)
+    | (?P<GIF>GIF8[79]a) | (?P<WebP>RIFF....WEBP) | (?P<PNM>P[1-6f]\s+[\s\d\#]) | (?P<Sun>\x59\xa6\x6a\x95)
+    | (?P<HEIC>....ftyp(?:he[iv][cxms]|m[is]f1))""",
+    re.VERBOSE | re.DOTALL,
+)
+FORMATS = "PNG, JPEG, TIFF, BMP, GIF, WebP, PGM, Sun raster or HEIC"
+
+
+class Decoded(NamedTuple):
+    pixels: np.ndarray
+    notes: tuple[str, ...]
+
+
+def read_image(source: Source) -> np.ndarray:
+    """Read a picture from a path, from bytes or from an open binary file.
+
+    Returns `(H, W)` for grey, `(H, W, 3)` for colour, or `(H, W, 4)` where some pixel is not opaque, in the
+    file's own number type and turned upright. Of several frames it returns the first, with a warning.
+
+    >>> from ljweb.resources import SAMPLES
+    >>> read_image(SAMPLES / "bark_1.jpg").dtype
+    dtype('uint8')
+    """
+    pixels, notes = decode(source)
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return pixels
+
+
+def decode(source: Source, name: str | None = None, max_pixels: int = MAX_PIXELS) -> Decoded:
+    """Read a picture, with notes for the user. Errors and notes start with `name`, or the source's own."""
+    name = name or _name_of(source)
+    with naming(name):
+        pixels, notes = decode_unnamed(source, max_pixels)
+    return Decoded(pixels, tuple(f"{name}: {note}" for note in notes))
+
+
+def decode_unnamed(source: Source, max_pixels: int = MAX_PIXELS) -> Decoded:
+    """Read a picture for a caller that names the file itself."""
+    with _opened(source) as file:
+        head = file.read(SIGNATURE_BYTES)
+        kind = format_of(head)
+        if kind is None:
+            raise InputError(f"not a picture in {FORMATS} format" if head else "the file is empty")
+        frame = first_frame(Encoded(file, kind, max_pixels))
+    notes = ("holds several frames or channels; only the first is used",) if frame.has_more else ()
+    return Decoded(_upright(_plain_channels(frame.pixels), frame.orientation), notes)
+
+
+def format_of(head: bytes) -> str | None:
+    """The format that a file's first bytes announce. Extensions are too often wrong to be asked."""
+    match = _SIGNATURES.match(head)
+    return match.lastgroup if match else None
+
+
+def _name_of(source: Source) -> str:
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    return os.fspath(name) if isinstance(name, str | os.PathLike) else "the picture"
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[BinaryIO]:
+    if isinstance(source, bytes | bytearray | memoryview):
+        source = BytesIO(source)
+    if not isinstance(source, str | os.PathLike) and not hasattr(source, "readinto"):
+        raise InputError(f"expected a path, bytes or a binary file, not {type(source).__name__}")
+    try:
+        with (
+            Path(source).open("rb") if isinstance(source, str | os.PathLike) else nullcontext(source) as file
+        ):
+            whole = file if file.seekable() else BytesIO(file.read())
+            whole.seek(0)
+            yield whole
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror or error})") from error
+
+
+def _plain_channels(pixels: np.ndarray) -> np.ndarray:
+    """Drop an alpha that is opaque everywhere, and spell grey with alpha as RGBA."""
+    if pixels.ndim == 2 or pixels.shape[2] == 3:
+        return pixels
+    opaque = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
+    is_grey = pixels.shape[2] == 2
+    if pixels[..., -1].min() >= opaque:
+        return pixels[..., 0] if is_grey else pixels[..., :3]
+    return pixels[..., [0, 0, 0, 1]] if is_grey else pixels
+
+
+def _upright(pixels: np.ndarray, orientation: object) -> np.ndarray:
+    """Undo an EXIF orientation, into an ordinary array: contiguous, writable and in native byte order."""
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        pixels = pixels[::-1]
+    return np.require(pixels, pixels.dtype.newbyteorder("="), ["C", "W"])
