@@ -1,0 +1,168 @@
+"""A CSV with the columns `file`, `label` and optionally `group`, `mask` and `split`."""
+
+import csv
+import io
+import itertools
+import math
+import os
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from ljweb.datasets.dataset import Dataset, Entry, Skipped
+from ljweb.datasets.files import File, Listing, clean_name, first_bytes, list_folder, small_content
+from ljweb.datasets.folders import SIDES
+from ljweb.errors import InputError, naming
+
+Row = dict[str, str]
+Finder = Callable[[str], tuple[str, File] | None]
+
+_KNOWN = ("file", "label", "group", "mask", "split")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel saves
+_TITLE_ROWS = 20
+_MOST_COLUMNS = 20
+_VERDICT_COLUMNS = {"unfamiliar", "predicted", "probability"}
+
+
+def is_manifest(name: str, file: File) -> bool:
+    """Whether a file found among pictures lists them. Feature tables and verdicts saved there do not."""
+    if not name.lower().endswith((".csv", ".tsv")):
+        return False
+    try:
+        start = first_bytes(file, 2**16)
+        # Only the header matters here, so a letter cut in half at the end must not.
+        header, _ = _table(start.decode("latin-1").replace("\0", "").lstrip("ï»¿ÿþ"))
+    except InputError:
+        return False
+    return "label" in header and len(header) <= _MOST_COLUMNS and not _VERDICT_COLUMNS & set(header)
+
+
+def read_manifest(file: File, find: Finder, needs_labels: bool) -> Dataset:
+    header, rows = _table(_text(small_content(file)))
+    if needs_labels and "label" not in header:
+        raise InputError(f"there is no column 'label'; the columns are {', '.join(filter(None, header))}")
+    entries: dict[str, Entry] = {}
+    skipped = []
+    spellings: dict[tuple[str, str], str] = {}
+    for line, row in rows:
+        with naming(f"line {line}"):
+            _check_spelling(row, spellings)
+            entry = _entry(row, find) if row["file"] else Skipped(f"line {line}", "names no file")
+            if isinstance(entry, Skipped):
+                skipped.append(entry)
+            elif (earlier := entries.setdefault(entry.file, entry)) is not entry:
+                if (earlier.label, earlier.group, earlier.split) != (entry.label, entry.group, entry.split):
+                    raise InputError(f"{entry.file} was listed before with another label, group or split")
+                skipped.append(Skipped(entry.file, f"listed again on line {line}"))
+    if len({entry.split is None for entry in entries.values()}) > 1:
+        raise InputError("the column 'split' must say train or test in every row, or in none")
+    return Dataset([entries[name] for name in sorted(entries)], skipped)
+
+
+def _entry(row: Row, find: Finder) -> Entry | Skipped:
+    found = find(row["file"])
+    if found is None:
+        return Skipped(row["file"], "listed, but not found")
+    mask = find(row["mask"]) if row.get("mask") else None
+    if row.get("mask") and mask is None:
+        raise InputError(f"the mask {row['mask']} was not found")
+    split = SIDES.get(row.get("split", "").lower())
+    if row.get("split") and split is None:
+        raise InputError(f"the split is {row['split']!r}, but must be train or test")
+    columns = {key: value for key, value in row.items() if key and key not in _KNOWN}
+    label, group = row.get("label") or None, row.get("group") or None
+    return Entry(*found, label, group, split, columns, mask[1] if mask else None)
+
+
+def _check_spelling(row: Row, spellings: dict[tuple[str, str], str]) -> None:
+    """`Bark` beside `bark` would quietly split a class or, worse, a specimen."""
+    for column in ("label", "group"):
+        value = row.get(column, "")
+        first = spellings.setdefault((column, value.casefold()), value)
+        if first != value and len(value) > 1:
+            raise InputError(f"the {column} {value!r} was spelt {first!r} before; use one spelling")
+
+
+def _text(content: bytes) -> str:
+    import charset_normalizer
+
+    readings = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not readings:
+        raise InputError("not text in a known encoding; save it as CSV UTF-8")
+    # On a short list, the library's own ranking can put mangled letters above valid UTF-8.
+    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
+
+
+def _table(text: str) -> tuple[list[str], Iterator[tuple[int, Row]]]:
+    """The header is the first row with a cell `file`, whichever separator that takes."""
+    lines = io.StringIO(text, newline=None).readlines()
+    for start, separator in itertools.product(range(min(len(lines), _TITLE_ROWS)), ",;\t|"):
+        _, cells = next(_records(lines[start : start + 1], separator, start, strict=False), (0, []))
+        header = [cell.lower() for cell in cells]
+        if "file" in header:
+            for name in _KNOWN:
+                if header.count(name) > 1:
+                    raise InputError(f"there are two columns {name!r}")
+            return header, _rows(header, _records(lines[start + 1 :], separator, start + 1, strict=True))
+    first = lines[0].strip()[:60] if lines else ""
+    raise InputError(f"no header row with the columns 'file' and 'label'; the first line is {first!r}")
+
+
+def _records(lines: list[str], separator: str, before: int, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    try:
+        for cells in reader:
+            yield before + reader.line_num, [unicodedata.normalize("NFC", cell).strip() for cell in cells]
+    except csv.Error as error:
+        raise InputError(f"line {before + reader.line_num}: not valid CSV ({error})") from error
+
+
+def _rows(header: list[str], records: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, Row]]:
+    for line, cells in records:
+        if any(cells[len(header) :]):
+            raise InputError(f"line {line} has more cells than the header; quote a name that holds a comma")
+        if any(cells) and [cell.lower() for cell in cells] != header:
+            yield line, dict(zip(header, cells + [""] * len(header), strict=False))
+
+
+class ListedFiles:
+    """Finds a manifest's files in a listing, also when it was written on another computer."""
+
+    def __init__(self, files: Listing) -> None:
+        self.files = files
+        self.by_path: dict[str, list[str]] = {}
+        self.by_base: dict[str, list[str]] = {}
+        for name in files:
+            self.by_path.setdefault(name.casefold(), []).append(name)
+            self.by_base.setdefault(name.casefold().rpartition("/")[2], []).append(name)
+
+    def __call__(self, written: str) -> tuple[str, File] | None:
+        name = clean_name(written)
+        if name in self.files:
+            return name, self.files[name]
+        parts = name.casefold().split("/")
+        tails = ("/".join(parts[start:]) for start in range(len(parts)))
+        found = next((self.by_path[tail] for tail in tails if tail in self.by_path), None)
+        found = found or self.by_base.get(name.casefold())
+        if found and len(found) > 1:
+            raise InputError(f"{written} could be {found[0]} or {found[1]}; give its exact path")
+        return (found[0], self.files[found[0]]) if found else None
+
+
+class DiskFiles:
+    """Finds a manifest's files on disk. Its folder is searched only for a path that leads nowhere."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @cached_property
+    def listed(self) -> ListedFiles:
+        return ListedFiles(list_folder(self.folder))
+
+    def __call__(self, written: str) -> tuple[str, File] | None:
+        path = Path(os.path.normpath(self.folder / written.replace("\\", "/")))
+        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on names that are too long)
+            return self.listed(written)
+        name = path.relative_to(self.folder) if path.is_relative_to(self.folder) else path
+        return unicodedata.normalize("NFC", name.as_posix()), str(path)
