@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from ljweb.descriptors import feature_names as feature_names
     from ljweb.errors import InputError as InputError
     from ljweb.images.reading import read_image as read_image
+    from ljweb.learning.model import Model as Model
+    from ljweb.learning.model import load_model as load_model
+    from ljweb.learning.training import train as train
 
 __version__ = "0.1.0"
 
@@ -25,6 +28,9 @@ _HOMES = {
     "jet": "derivatives",
     "describe": "descriptors",
     "feature_names": "descriptors",
+    "Model": "learning.model",
+    "load_model": "learning.model",
+    "train": "learning.training",
 }
 __all__ = list(_HOMES)
 

@@ -1,0 +1,1 @@
+"""From labelled pictures to features, classifiers, saved models and honest accuracies."""

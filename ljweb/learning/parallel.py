@@ -1,0 +1,82 @@
+"""Run one function over many items: here, on all cores, or on a Dask cluster."""
+
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Integral
+from typing import TypeVar
+
+from ljweb.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Starting workers takes about half a second, which less work than this does not win back.
+WORTH_WORKERS_SECONDS = 1.5
+_TRIAL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Workers:
+    """`jobs` processes (None or -1: one a core), or the Dask cluster whose scheduler is at `dask`."""
+
+    jobs: int | None = None
+    dask: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs not in (None, -1) and not (isinstance(self.jobs, Integral) and self.jobs >= 1):
+            raise InputError(f"jobs must be 1 or more, or -1 for all cores, not {self.jobs!r}")
+
+    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        """The results in the order of `items`, each as soon as it is ready."""
+        done, spent = 0, 0.0
+        while done < len(items) and not self._would_help(done, len(items) - done, spent):
+            start = time.perf_counter()
+            result = function(items[done])
+            done, spent = done + 1, spent + time.perf_counter() - start
+            yield result
+        if done < len(items):
+            yield from self._share(function, items[done:])
+
+    def _would_help(self, done: int, left: int, spent: float) -> bool:
+        if self.dask:
+            return True
+        if self.jobs == 1 or left < 2 or sys.platform == "emscripten" or spent < _TRIAL_SECONDS:
+            return False
+        return spent / done * left > WORTH_WORKERS_SECONDS
+
+    def _share(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        import joblib
+
+        with self._backend():
+            run = joblib.Parallel(self.jobs or -1, return_as="generator", max_nbytes=None)
+            results = run(joblib.delayed(function)(item) for item in items)
+            try:
+                for result in results:  # noqa: UP028 (`yield from` would close it before we do)
+                    yield result
+            finally:
+                # joblib warns of unused results, but stopping early is what the user asked for.
+                with warnings.catch_warnings(action="ignore", category=UserWarning):
+                    results.close()
+
+    @contextmanager
+    def _backend(self) -> Iterator[None]:
+        import joblib
+
+        if not self.dask:
+            with joblib.parallel_config("loky", inner_max_num_threads=1):
+                yield
+            return
+        try:
+            from distributed import Client
+        except ImportError as error:
+            raise InputError('Dask is not installed: pip install "ljweb[dask]"') from error
+        try:
+            client = Client(self.dask, timeout=5, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"no Dask scheduler answers at {self.dask}") from error
+        with client, joblib.parallel_config("dask", client=client):
+            yield

@@ -1,0 +1,48 @@
+"""A few plain facts about a picture, kept beside its features.
+
+They feed the control that knows no texture, the unfamiliar flag and the check of the intensity scale.
+"""
+
+import numpy as np
+
+from ljweb.images.picture import Picture
+
+NAMES = ("mean", "deviation", "red", "blue", "size", "roughness", "evenness", "skew", "peak", "colour")
+DEVIATION, PEAK, COLOUR = map(NAMES.index, ("deviation", "peak", "colour"))
+CONTROL = slice(0, NAMES.index("roughness"))
+GRAIN = slice(NAMES.index("roughness"), PEAK)
+
+_SAMPLED_PIXELS = 128 * 128
+
+
+def vitals(picture: Picture) -> np.ndarray:
+    """One float32 value for each of NAMES, from a grid of pixels inside the mask."""
+    area = picture.shape[0] * picture.shape[1] if picture.mask is None else np.count_nonzero(picture.mask)
+    # An odd step does not fall in with the grids of JPEG and of camera sensors.
+    here, right, below = _neighbours(picture, round((area / _SAMPLED_PIXELS) ** 0.5) | 1)
+    grey, *beside = (part.grey().ravel().astype(np.float64) for part in (here, right, below))
+    mean, peak = grey.mean(), np.abs(grey).max()
+    deviation = grey.std() if np.ptp(grey) > 1e-6 * peak else 0
+    red, _, blue = here.intensity().mean(axis=(0, 1), dtype=np.float64) if here.is_colour else [mean] * 3
+
+    steps = np.abs(np.stack(beside) - grey) / (deviation or 1)
+    standard = (grey - mean) / (deviation or 1)
+    roughness = (steps * steps).mean(axis=1).min() / 2  # 1 for white noise
+    evenness = np.count_nonzero(steps.max(axis=0) < 0.01) / len(grey)  # near 1 for a page of text
+    skew = np.arcsinh((standard * standard * standard).mean())
+    control = (mean, deviation, red - mean, blue - mean, np.log(area))
+    return np.array([*control, roughness, evenness, skew, peak, picture.is_colour], np.float32)
+
+
+def _neighbours(picture: Picture, step: int) -> list[Picture]:
+    """Every `step`th pixel, the pixels to their right and those below them, each as a one-row picture."""
+    first, second = slice(0, -1, step), slice(1, None, step)
+    grids = [(first, first), (first, second), (second, first)]
+    if picture.mask is None:
+        parts = [picture.pixels[grid] for grid in grids]
+    else:
+        inside = np.logical_and.reduce([picture.mask[grid] for grid in grids])
+        if step > 1 and not inside.any():
+            return _neighbours(picture, 1)
+        parts = [picture.pixels[grid][inside] for grid in grids]
+    return [Picture(part.reshape(1, -1, *picture.pixels.shape[2:]), None) for part in parts]
