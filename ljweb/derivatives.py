@@ -100,9 +100,8 @@ def jet_bands(
         down = {y: filters[y](flat, stride) for y in {y for _, y in orders}}
         band = np.empty((len(orders), rows.stop - rows.start, width), np.float32)
         for target, (x, y) in zip(band, orders, strict=True):
-            across = filters[x](down[y], 1)
-            across *= np.float32(filters[x].gain * filters[y].gain)
-            target[...] = unflattened(across, target.shape, stride)
+            across = unflattened(filters[x](down[y], 1), target.shape, stride)
+            np.multiply(across, np.float32(filters[x].gain * filters[y].gain), out=target)
         yield rows, band
 
 

@@ -54,7 +54,7 @@ def grey_levels(plane: Plane) -> NDArray[np.uint8]:
     return levels if plane.mask is None else np.where(plane.mask, levels, np.uint8(_OUTSIDE))
 
 
-def cooccurrences(levels: NDArray[np.uint8]) -> NDArray[np.int64]:
+def cooccurrences(levels: NDArray[np.uint8]) -> NDArray[np.int32]:
     """Symmetric counts `(12, 32, 32)`: at each distance across, down, and along both diagonals."""
     margin, bins = DISTANCES[-1], LEVELS + 1
     height, width = levels.shape
@@ -65,15 +65,15 @@ def cooccurrences(levels: NDArray[np.uint8]) -> NDArray[np.int64]:
     matrices = []
     for distance in DISTANCES:
         # Counting is the slow part, and one count of a triangle's corners gives all three of its sides.
-        triangles, diagonal = np.zeros(bins**3, np.int64), np.zeros(bins**2, np.int64)
-        for rows in row_bands(height + margin, stride, pixels=1 << 18):
+        triangles, diagonal = np.zeros(bins**3, np.int32), np.zeros(bins**2, np.int32)
+        for rows in row_bands(height + margin, stride):
             here, right, below, opposite = (
                 flat[rows.start * stride + shift : rows.stop * stride + shift]
                 for shift in (0, distance, distance * stride, distance * (stride + 1))
             )
             scaled = here * np.uint16(bins)
-            triangles += np.bincount((scaled + right) * np.uint16(bins) + below, minlength=bins**3)
-            diagonal += np.bincount(scaled + opposite, minlength=bins**2)
+            np.add.at(triangles, (scaled + right) * np.uint16(bins) + below, np.int32(1))
+            np.add.at(diagonal, scaled + opposite, np.int32(1))
         corners = triangles.reshape(bins, bins, bins)
         sides = [np.einsum(f"ijk->{side}", corners) for side in ("ij", "ik", "jk")]
         matrices += [*sides, diagonal.reshape(bins, bins)]

@@ -1,6 +1,6 @@
 """Local binary patterns and their relatives: `lbp`, `lbpv`, `lbp-riu2`, `ltp` and `clbp`."""
 
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import product
 
 import numpy as np
@@ -12,6 +12,7 @@ from ljweb.descriptors.patterns import (
     U2_NAMES,
     Band,
     Ring,
+    byte_counts,
     code_counts,
     codes,
     riu2,
@@ -58,7 +59,7 @@ def lbp_riu2(plane: Plane, radius: float | None = None, neighbours: int | None =
         counts = np.zeros(ring.neighbours + 2)
         for band in ring.bands(plane.values):
             labels = riu2(band.neighbours(), band.centre - slack)
-            counts += np.bincount(band.counted(labels, counted), minlength=len(counts))
+            counts += byte_counts(band.counted(labels, counted))[: len(counts)]
         histograms.append(counts / counts.sum())
     return np.concatenate(histograms)
 
@@ -75,10 +76,8 @@ def ltp(plane: Plane, radius: float = 1) -> NDArray:
     upper, not_lower = np.zeros((2, 256))
     for band in ring.bands(centred.values):
         samples = band.neighbours()
-        upper += np.bincount(band.counted(codes(samples, band.centre + threshold), counted), minlength=256)
-        not_lower += np.bincount(
-            band.counted(codes(samples, band.centre - threshold), counted), minlength=256
-        )
+        upper += byte_counts(band.counted(codes(samples, band.centre + threshold), counted))
+        not_lower += byte_counts(band.counted(codes(samples, band.centre - threshold), counted))
     return np.concatenate([u2_histogram(upper), u2_histogram(not_lower[::-1])])
 
 
@@ -100,17 +99,22 @@ def clbp_layout(radius: float | None = None, neighbours: int | None = None) -> l
 def clbp_histogram(plane: Plane, ring: Ring) -> NDArray:
     """The joint histogram of the differences' signs (S), their magnitudes (M) and the centre's level (C)."""
     counted, slack, labels = ring.counted(plane.mask), tie(plane), ring.neighbours + 2
+
+    @lru_cache(maxsize=1)
+    def differences(band: Band) -> list[Floats]:
+        return [sample - band.centre for sample in band.neighbours()]
+
     # Magnitudes are compared with their mean over the plane, which takes a pass of its own.
-    total, pixels = 0.0, 0
-    for band in ring.bands(plane.values):
-        sizes = band.counted(reduce(np.add, _magnitudes(band, band.neighbours())), counted)
+    bands, signs, total, pixels = list(ring.bands(plane.values)), {}, 0.0, 0
+    for band in bands:
+        signs[band] = riu2(differences(band), -slack)
+        sizes = band.counted(reduce(np.add, _absolute(differences(band))), counted)
         total, pixels = total + float(sizes.sum()), pixels + sizes.size
     large, bright = np.float32(total / pixels / ring.neighbours) - slack, np.float32(plane.mean) - slack
     counts = np.zeros(2 * labels**2)
-    for band in ring.bands(plane.values):
-        samples = band.neighbours()
-        joint = riu2(samples, band.centre - slack) * np.uint16(2 * labels)
-        joint += riu2(_magnitudes(band, samples), large) * np.uint8(2) + (band.centre >= bright)
+    for band in reversed(bands):  # the last band's differences are still at hand
+        joint = signs[band] * np.uint16(2 * labels)
+        joint += riu2(_absolute(differences(band)), large) * np.uint8(2) + (band.centre >= bright)
         counts += np.bincount(band.counted(joint, counted), minlength=len(counts))
     return counts / pixels
 
@@ -120,9 +124,8 @@ def clbp_names(neighbours: int) -> tuple[str, ...]:
     return tuple(f"s{sign}_m{size}_c{level}" for sign, size, level in product(labels, labels, (0, 1)))
 
 
-def _magnitudes(band: Band, samples: list[Floats]) -> list[Floats]:
-    differences = [sample - band.centre for sample in samples]
-    return [np.abs(difference, out=difference) for difference in differences]
+def _absolute(arrays: list[Floats]) -> list[Floats]:
+    return [np.abs(array, out=array) for array in arrays]
 
 
 def _spread(samples: list[Floats], unit: np.float32) -> Floats:

@@ -22,8 +22,8 @@ def fourier(plane: Plane) -> NDArray:
     power, unit = plane.shared(half_spectrum)
     cells = np.zeros((DISCS + 1) * SECTORS)
     for rows in row_bands(*power.shape):
-        labels = _polar_cells(plane.values.shape, rows.start, rows.stop)
-        cells += np.bincount(labels, power[rows].ravel(), len(cells))
+        order, starts, labels = _polar_cells(plane.values.shape, rows.start, rows.stop)
+        cells[labels] += np.add.reduceat(power[rows].ravel().take(order), starts)
     annuli = 2 * unit * cells.reshape(-1, SECTORS)[:DISCS]
     rings = annuli.reshape(RINGS, -1, SECTORS).sum(axis=1)
     discs = plane.mean**2 + annuli.sum(axis=1).cumsum()[:-1]
@@ -90,16 +90,22 @@ def _frequencies(shape: tuple[int, ...], top: int, bottom: int, sign: int = 1) -
     return u, -np.fft.fftfreq(height)[sign * np.arange(top, bottom), None]
 
 
-@lru_cache(maxsize=128)
-def _polar_cells(shape: tuple[int, ...], top: int, bottom: int) -> NDArray[np.uint16]:
-    """Annulus × 8 + sector of each frequency. The corners beyond Nyquist are one more annulus."""
+@lru_cache(maxsize=40)
+def _polar_cells(shape: tuple[int, ...], top: int, bottom: int) -> tuple[NDArray, NDArray, NDArray]:
+    """The order that sorts frequencies by cell, where each cell starts in it, and its annulus × 8 + sector.
+
+    The corners beyond Nyquist are one more annulus.
+    """
     u, v = _frequencies(shape, top, bottom)
     annulus = (np.ceil(2 * DISCS * np.sqrt(u**2 + v**2) - 1e-9) - 1).clip(0, DISCS).astype(np.uint16)
     sector = np.rint(np.arctan2(v, u) * (SECTORS / np.pi) + SECTORS).astype(np.uint16) % SECTORS
-    return (annulus * SECTORS + sector).ravel()
+    cells = (annulus * SECTORS + sector).ravel()
+    sizes = np.bincount(cells)
+    labels = np.flatnonzero(sizes)
+    return cells.argsort(kind="stable"), (sizes.cumsum() - sizes)[labels], labels
 
 
-@lru_cache(maxsize=24)
+@lru_cache(maxsize=12)
 def _gabor_bank(shape: tuple[int, ...], top: int, bottom: int) -> Floats:
     """Each filter's squared gain at each frequency plus that at its opposite."""
     near, far = (

@@ -1,0 +1,59 @@
+"""Time every descriptor beside its fastest peer, on one thread. Prints a Markdown table."""
+
+import argparse
+import time
+from functools import partial
+from statistics import geometric_mean
+
+import numpy as np
+from peers import PEERS
+from threadpoolctl import threadpool_limits
+
+import ljweb
+from ljweb.images.picture import as_picture
+from ljweb.resources import SAMPLES
+
+
+def picture(side):
+    sample = as_picture(ljweb.read_image(SAMPLES / "gravel_1.jpg")).grey().round().astype(np.uint8)
+    return np.pad(sample, (0, side), mode="symmetric")[:side, :side].copy()
+
+
+def seconds(call, budget=0.25):
+    """The least processor time of as many calls as fit the budget."""
+    times = []
+    while sum(times) < budget:
+        start = time.process_time()
+        call()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def row(name, sides):
+    peers = PEERS[name]
+    fastest = min(peers, key=lambda library: seconds(partial(peers[library], picture(256))))
+    cells, ratios = [], []
+    for side in sides:
+        image = picture(side)
+        ljweb.describe(image, name)
+        ours, theirs = seconds(partial(ljweb.describe, image, name)), seconds(partial(peers[fastest], image))
+        cells.append(f"{ours * 1000:.{2 if ours < 0.01 else 0}f} ms, {theirs / ours:.1f}×")
+        if side >= 128:
+            ratios.append(theirs / ours)
+    return f"| `{name}` | {fastest} | {' | '.join(cells)} | **{geometric_mean(ratios):.1f}×** |"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(PEERS), help="descriptors; all by default")
+    parser.add_argument("--sides", nargs="+", type=int, default=[64, 128, 256, 512, 1024, 2048])
+    arguments = parser.parse_args()
+    print(f"| descriptor | peer | {' | '.join(f'{side}²' for side in arguments.sides)} | mean from 128² |")
+    print("|---" * (len(arguments.sides) + 3) + "|")
+    with threadpool_limits(1):
+        for name in arguments.names:
+            print(row(name, arguments.sides), flush=True)
+
+
+if __name__ == "__main__":
+    main()
