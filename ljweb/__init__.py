@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ljweb.descriptors import feature_names as feature_names
     from ljweb.errors import InputError as InputError
     from ljweb.images.reading import read_image as read_image
+    from ljweb.learning.evaluation import evaluate as evaluate
     from ljweb.learning.model import Model as Model
     from ljweb.learning.model import load_model as load_model
     from ljweb.learning.training import train as train
@@ -31,6 +32,7 @@ _HOMES = {
     "Model": "learning.model",
     "load_model": "learning.model",
     "train": "learning.training",
+    "evaluate": "learning.evaluation",
 }
 __all__ = list(_HOMES)
 

@@ -36,13 +36,17 @@ class Examples:
         return [View.of(name, blocks, kind) for kind in ([False, True] if colour else [False])]
 
     def inner_splits(self, rows: np.ndarray, folds: int) -> list[Split]:
-        """Splits for tuning within the booleans `rows`. Copies follow their group into training."""
+        """Splits for tuning within the booleans `rows`."""
         originals = rows & ~self.copies
-        splits = []
-        for _, test in inner_splits(self.labels[originals], self.groups[originals], folds):
-            held_out = np.isin(self.groups, self.groups[originals][test])
-            splits.append(Split(rows & ~held_out, originals & held_out))
-        return splits
+        splits = inner_splits(self.labels[originals], self.groups[originals], folds)
+        return [self.with_copies(originals, split) for split in splits]
+
+    def with_copies(self, originals: np.ndarray, split: Split) -> Split:
+        """A split of the rows `originals` as one of all rows. A copy trains where its group and class do."""
+        train, test = np.zeros((2, len(originals)), bool)
+        train[originals], test[originals] = split
+        kinds = self.groups * (self.labels.max() + 1) + self.labels
+        return Split(train | (self.copies & np.isin(kinds, kinds[train])), test)
 
 
 def class_names(table: FeatureTable) -> list[str]:

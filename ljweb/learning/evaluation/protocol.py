@@ -1,0 +1,108 @@
+"""Which pictures train and which are tested, in each round of an evaluation."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ljweb.datasets import Dataset
+from ljweb.errors import InputError
+from ljweb.learning.evaluation.settings import DEFAULT_FOLDS, SHOT_REPEATS, Settings
+from ljweb.learning.examples import Examples
+from ljweb.learning.features import FeatureTable
+from ljweb.learning.splits import Split, fold_splits, groups_per_class, shot_split
+
+
+class Round(NamedTuple):
+    repeat: int
+    fold: int
+    split: Split
+
+
+@dataclass(frozen=True, eq=False)
+class Protocol:
+    kind: Literal["folds", "shots", "given"]
+    rounds: list[Round]
+    notes: list[str]
+
+    @property
+    def folds(self) -> int:
+        return max(each.fold for each in self.rounds)
+
+    @property
+    def repeats(self) -> int:
+        return self.rounds[-1].repeat
+
+
+def with_test_set(training: Dataset, test: Dataset) -> Dataset:
+    """One data set with a given split. Of a set that has its own split, the side asked for is taken."""
+    trained = [replace(entry, split="train") for entry in training.entries if entry.split != "test"]
+    tested = [replace(entry, split="test") for entry in test.entries if entry.split != "train"]
+    if {entry.file for entry in trained} & {entry.file for entry in tested}:
+        tested = [replace(entry, file=f"test/{entry.file}") for entry in tested]
+    return Dataset(trained + tested, training.skipped + test.skipped, training.notes + test.notes)
+
+
+def plan(table: FeatureTable, examples: Examples, classes: list[str], settings: Settings) -> Protocol:
+    if not (settings.folds or settings.shots) and any(entry.split for entry in table.entries):
+        return _given(table, examples, classes)
+    originals = ~examples.copies
+    labels, groups = examples.labels[originals], examples.groups[originals]
+    counts = groups_per_class(labels, groups)
+    fewest, smallest = int(counts.min()), classes[counts.argmin()]
+    if fewest <= (settings.shots or 1):
+        raise InputError(_too_few(smallest, fewest, int(np.sum(labels == counts.argmin())), settings))
+
+    rng, notes = np.random.default_rng(settings.seed), []
+    folds = min(wanted := settings.folds or DEFAULT_FOLDS, fewest)
+    if folds < wanted and not settings.shots:
+        notes.append(f"{folds} folds were used instead of {wanted}: {smallest!r} has only {fewest} groups.")
+    rounds = []
+    for repeat in range(1, 1 + (settings.repeats or (SHOT_REPEATS if settings.shots else 1))):
+        shots = settings.shots
+        splits = (
+            [shot_split(labels, groups, shots, rng)] if shots else fold_splits(labels, groups, folds, rng)
+        )
+        rounds += [
+            Round(repeat, fold, examples.with_copies(originals, s)) for fold, s in enumerate(splits, 1)
+        ]
+    if not all(each.split.test.any() and each.split.train.any() for each in rounds):
+        raise InputError("the groups span so many classes that no pictures are left to test; use folds")
+    return Protocol("shots" if settings.shots else "folds", rounds, notes)
+
+
+def _given(table: FeatureTable, examples: Examples, classes: list[str]) -> Protocol:
+    on_test_side = np.array([entry.split == "test" for entry in table.entries])[table.pictures]
+    train, offered = ~on_test_side, on_test_side & ~examples.copies
+    if not (train.any() and offered.any()):
+        raise InputError(f"the given split has no usable {'test' if train.any() else 'training'} pictures")
+    test = offered & ~np.isin(examples.groups, examples.groups[train])
+    if not test.any():
+        raise InputError(
+            "every test picture is identical to a training picture or shares its group; "
+            "an ungrouped evaluation (--ungrouped) releases the groups"
+        )
+    notes = []
+    if related := len(np.unique(table.pictures[offered & ~test])):
+        notes.append(f"Left out of the test, as identical to a training picture or of its group: {related}.")
+    if unknown := [
+        repr(classes[label]) for label in np.setdiff1d(examples.labels[test], examples.labels[train])
+    ]:
+        notes.append(
+            f"No training picture is of {', '.join(unknown)}, so those test pictures count as wrong."
+        )
+    return Protocol("given", [Round(1, 1, Split(train, test))], notes)
+
+
+def _too_few(name: str, groups: int, pieces: int, settings: Settings) -> str:
+    unit = "picture" if groups == pieces else "group"
+    has = f"only one {unit}" if groups == 1 else f"only {groups} {unit}s"
+    problem = (
+        f"the class {name!r} has {has}, so none is left to test after training on {settings.shots or 'it'}"
+    )
+    if unit == "picture" or settings.ungrouped:
+        return f"{problem}; add pictures of it"
+    return (
+        f"{problem}. Add other specimens; or release tiles and named groups (--ungrouped), "
+        "for a figure on pictures already seen in part"
+    )
