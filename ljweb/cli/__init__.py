@@ -3,19 +3,26 @@
 A command is a plain function. It imports the library inside its body, so that `--help` answers at once.
 """
 
+import io
 import signal
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from ljweb import __version__
-from ljweb.cli import app
+from ljweb.cli import app, classify, evaluate, features, site, train
 from ljweb.cli.terminal import tell
 from ljweb.errors import InputError
 
-COMMANDS = [
+COMMANDS: list[Callable[..., None]] = [
     app.app,
+    site.site,
+    features.features,
+    evaluate.evaluate,
+    train.train,
+    classify.classify,
 ]
 
 
@@ -23,6 +30,8 @@ def main() -> None:
     """Run a command. Bad input exits 2 with one line."""
     # As an exception, a request to stop lets unfinished files be removed, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a class may have a name that the console cannot show
+        sys.stdout.reconfigure(errors="backslashreplace")
     program = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     program.callback()(_ljweb)
     for command in COMMANDS:

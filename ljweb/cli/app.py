@@ -1,6 +1,7 @@
 """`ljweb app`"""
 
 import os
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +29,7 @@ def app(
 
     if data is not None:
         os.environ[DATA_VARIABLE] = str(data.absolute())
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # no file is unfinished, and the server sets its own
     # Streamlit reads .streamlit/config.toml beside the script last, so ours holds in any working folder.
     options = [] if port is None else ["--server.port", str(port)]
     cli.main(["run", str(PROJECT / "app.py"), *options], "ljweb app")

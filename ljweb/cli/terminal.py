@@ -1,22 +1,25 @@
-"""Notes and progress on standard error, and the check of output paths."""
+"""Notes and progress on standard error, results on standard output, and the check of output paths."""
 
 # ruff: noqa: PTH110, PTH112 (unlike Path, os.path answers False for a name that is too long)
 
 import os
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ljweb.errors import InputError
 from ljweb.jobs import Job, Progress, finish
+from ljweb.outputs import whole_file, write_csv
 
 T = TypeVar("T")
 
 _QUIET_SECONDS = 0.5
 _LOG_SECONDS = 10
+_LISTED = 20
 
 
 def printable(text: str) -> str:
@@ -29,17 +32,43 @@ def tell(*lines: str) -> None:
         print(printable(line), file=sys.stderr)
 
 
-def run(job: Job[T]) -> T:
-    """Finish a job, showing its progress and the time left unless it is over at once."""
+def tell_skipped(skipped: Iterable[tuple[str, str]]) -> None:
+    """List skipped files with their reasons; of many with one reason, the first few."""
+    counts: Counter[str] = Counter()
+    for file, reason in skipped:
+        counts[reason] += 1
+        if counts[reason] <= _LISTED:
+            tell(f"Skipped {file}: {reason}")
+    tell(*(f"Skipped {n - _LISTED:,} more: {reason}" for reason, n in counts.items() if n > _LISTED))
+
+
+def write_table(output: Path | None, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write CSV to a file, whole or not at all, or else to standard output."""
+    with whole_file(output) if output else nullcontext(sys.stdout.buffer) as file:
+        write_csv(file, header, rows)
+    if output:
+        tell(f"Wrote {output}")
+
+
+def run(job: Job[T], *opening: str) -> T:
+    """Finish a job, showing its progress and the time left unless it is over at once.
+
+    The `opening` lines come before any progress, but not before an early error, which then stands alone.
+    """
     with ExitStack() as stack:
-        return finish(job, _Display(stack).show)
+        display = _Display(stack, opening)
+        result = finish(job, display.show)
+    if display.bar is None:
+        tell(*opening)
+    return result
 
 
 class _Display:
     """A bar in a terminal, and a line now and then in a log."""
 
-    def __init__(self, stack: ExitStack) -> None:
+    def __init__(self, stack: ExitStack, opening: Iterable[str]) -> None:
         self.stack = stack
+        self.opening = opening
         self.due = time.monotonic() + _QUIET_SECONDS
         self.bar: Any = None
         self.stage: str | None = None
@@ -63,6 +92,7 @@ class _Display:
         from rich import progress
         from rich.console import Console
 
+        tell(*self.opening)
         self.bar = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(),

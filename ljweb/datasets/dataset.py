@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ljweb.datasets.files import File, opened
+from ljweb.datasets.files import File, ZipMember, opened
 from ljweb.datasets.masks import read_mask
 from ljweb.errors import InputError, naming
 from ljweb.images.picture import MAX_PIXELS, Picture, as_picture
@@ -69,6 +69,7 @@ class Dataset:
     entries: list[Entry]
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    lists: list[File] = field(default_factory=list)  # the manifest, or a suite's lists
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -76,6 +77,12 @@ class Dataset:
     @property
     def classes(self) -> list[str]:
         return sorted({entry.label for entry in self.entries if entry.label is not None})
+
+    def paths(self) -> set[str]:
+        """The files on disk that the set is read from."""
+        files = [*self.lists, *(file for entry in self.entries for file in (entry.source, entry.mask))]
+        stored = (file.archive if isinstance(file, ZipMember) else file for file in files)
+        return {path for path in stored if isinstance(path, str)}
 
 
 def _size(array: np.ndarray) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from ljweb.errors import InputError
+from ljweb.images.reading import SIGNATURE_BYTES, format_of
 
 if TYPE_CHECKING:
     from zipfile import ZipInfo
@@ -93,6 +94,10 @@ def small_content(file: File) -> bytes:
     if len(content) > _BUFFERED_BYTES:
         raise InputError(f"over the limit of {_BUFFERED_BYTES >> 20} MiB for a list of pictures")
     return content
+
+
+def is_picture(file: File) -> bool:
+    return format_of(first_bytes(file, SIGNATURE_BYTES)) is not None
 
 
 def is_zip(file: File) -> bool:

@@ -63,7 +63,7 @@ def _by_manifest(files: Listing, manifest: str, needs_labels: bool) -> Dataset:
     entries = [replace(e, mask=files[pairs[e.file]]) if e.file in pairs else e for e in listed.entries]
     rest = sorted(set(unused) - set(pairs.values()))
     skipped = listed.skipped + [Skipped(name, f"not listed in {manifest}") for name in rest]
-    return Dataset(entries, skipped, [f"Labels come from {manifest}."])
+    return Dataset(entries, skipped, [f"Labels come from {manifest}."], listed.lists)
 
 
 def _why_no_picture(name: str, file: File) -> str | None:

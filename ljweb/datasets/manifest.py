@@ -55,9 +55,11 @@ def read_manifest(file: File, find: Finder, needs_labels: bool) -> Dataset:
                 if (earlier.label, earlier.group, earlier.split) != (entry.label, entry.group, entry.split):
                     raise InputError(f"{entry.file} was listed before with another label, group or split")
                 skipped.append(Skipped(entry.file, f"listed again on line {line}"))
+    if needs_labels and entries and not any(entry.label for entry in entries.values()):
+        raise InputError("the column 'label' is empty")
     if len({entry.split is None for entry in entries.values()}) > 1:
         raise InputError("the column 'split' must say train or test in every row, or in none")
-    return Dataset([entries[name] for name in sorted(entries)], skipped)
+    return Dataset([entries[name] for name in sorted(entries)], skipped, lists=[file])
 
 
 def _entry(row: Row, find: Finder) -> Entry | Skipped:
@@ -79,7 +81,9 @@ def _check_spelling(row: Row, spellings: dict[tuple[str, str], str]) -> None:
     """`Bark` beside `bark` would quietly split a class or, worse, a specimen."""
     for column in ("label", "group"):
         value = row.get(column, "")
-        first = spellings.setdefault((column, value.casefold()), value)
+        first = spellings.setdefault(
+            (column, unicodedata.normalize("NFKC", value).casefold().rstrip(".")), value
+        )
         if first != value and len(value) > 1:
             raise InputError(f"the {column} {value!r} was spelt {first!r} before; use one spelling")
 

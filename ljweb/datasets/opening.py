@@ -16,7 +16,6 @@ from ljweb.datasets.masks import is_mask, masks_on_disk
 from ljweb.datasets.patterns import NamePattern, suggest_label_patterns
 from ljweb.errors import InputError, naming
 from ljweb.images.picture import MAX_PIXELS, as_picture
-from ljweb.images.reading import SIGNATURE_BYTES, format_of
 
 PathLike = str | os.PathLike[str]
 
@@ -119,7 +118,7 @@ def _open_path(path: Path, needs_labels: bool) -> Dataset:
         raise InputError("a spreadsheet; save it as CSV")
     if path.is_dir() or path.suffix.lower() == ".zip" or stored.is_zip(str(path)):
         return read_layout(_list(path), needs_labels)
-    if format_of(stored.first_bytes(str(path), SIGNATURE_BYTES)):
+    if stored.is_picture(str(path)):
         found = Dataset([Entry(path.name, str(path))])
     elif path.suffix.lower() in (".csv", ".tsv", ".txt"):
         found = read_manifest(str(path), DiskFiles(path.parent), needs_labels)
@@ -168,7 +167,7 @@ def _finished(
             raise InputError(f"{groups.title} does not match {len(missed)} of the names, such as {missed[0]}")
     if len({entry.split for entry in entries}) == 1 and entries[0].split:
         entries = [replace(entry, split=None) for entry in entries]
-    return Dataset(entries, sorted(skipped), found.notes)
+    return replace(found, entries=entries, skipped=sorted(skipped))
 
 
 def _no_classes(entries: list[Entry]) -> str:

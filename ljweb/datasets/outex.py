@@ -57,7 +57,7 @@ def read_suite(files: Listing, problem: str | None) -> Dataset:
                 continue
             columns = conditions.get(_stem(listed), {})
             entries.append(Entry(name, files[name], classes.get(number, number), None, side, columns))
-    return Dataset(entries, skipped, notes)
+    return Dataset(entries, skipped, notes, [files[name] for name in files if name.endswith(".txt")])
 
 
 def _conditions(files: Listing, name: str) -> dict[str, dict[str, str]]:

@@ -35,6 +35,8 @@ class Summary:
             text += f" in {counted(len(sizes), 'class', 'classes')} of {each}"
         if self.named_groups:
             text += f", from {counted(self.named_groups, 'group')}"
+        elif self.classes:
+            text += ", each taken as its own specimen"
         if self.masks:
             text += f", {self.masks:,} with a mask"
         if self.given_test:
