@@ -139,7 +139,7 @@ def visit(page: str) -> None:
 
 def share_button() -> None:
     """A visible way to copy the address. `widgets.heading` draws it."""
-    with st.popover("Copy link", icon=":material/link:"):
+    with st.popover("Copy link", icon=":material/link:", width=136):
         parts = {kind: (PROJECT / f"static/copy-link.{kind}").read_text("utf-8") for kind in ("js", "css")}
         platform.component("copy_link", **parts)()
         st.caption("It opens this page with these settings. Your own pictures never go into a link.")

@@ -15,13 +15,13 @@ PAGES = [
 
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { max-width: 1200px; padding: 4.5rem 2rem 4rem; }
-[data-testid="stHeaderActionElements"] { display: none; }
+[data-testid="stHeaderActionElements"], .stElementContainer:has(#frame) { display: none; }
 @media (max-width: 640px) { [data-testid="stMainBlockContainer"] { padding: 4rem 1rem 3rem; } }
 </style>"""
 
 
 def pages() -> dict[str, StreamlitPage]:
-    home = "classify" if platform.published_model() else "compare"
+    home = "classify" if platform.published_model() or platform.published_samples() else "compare"
     folder = Path(__file__).parent / "pages"
     return {name: st.Page(folder / f"{name}.py", title=name.title(), default=name == home) for name in PAGES}
 
@@ -32,7 +32,8 @@ def frame(pages: dict[str, StreamlitPage], current: StreamlitPage) -> None:
     icon = (static / "icon.svg").read_text("utf-8")
     st.set_page_config(f"{current.title} · ljweb", icon, layout="wide")
     st.logo((static / "logo.svg").read_text("utf-8"), size="large")
-    st.html(_STYLE)
+    script = (static / "history.js").read_text("utf-8")
+    st.html(f"<div id='frame'>{_STYLE}<script>{script}</script></div>", unsafe_allow_javascript=True)
 
     # A static host has no sub-pages: there a link to explore/ arrives as ?page=explore.
     if "page" in st.query_params:

@@ -63,7 +63,7 @@ def where_uploads_go() -> str:
 
 
 async def require(*packages: str) -> None:
-    """Make "scikit-learn" (with SciPy and joblib), "scipy", "joblib" or "tifffile" importable.
+    """Make "tifffile" or "charset-normalizer" importable. The browser has no SciPy or scikit-learn.
 
     Like every coroutine of the pages, call it as `asyncio.run(require(...))` in the page's own script,
     as a statement or the whole right side of an assignment. stlite turns only that into `await`.

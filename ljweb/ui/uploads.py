@@ -58,7 +58,7 @@ def _forget_if_removed(key: str) -> None:
 
 
 def _read(file: UploadedFile, min_side: int) -> Upload:
-    pixels, notes = decode(file, file.name)
+    pixels, notes = decode(file, file.name, platform.PICTURE_MEGAPIXELS * 10**6)
     with naming(file.name):
         height, width = pixels.shape[:2]
         if min(height, width) < min_side:

@@ -1,10 +1,12 @@
 """Pieces that several pages share. Call the coroutines as `platform.require` says."""
 
+import json
 import re
 import time
 from collections.abc import Callable
 from contextlib import closing
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import streamlit as st
 
@@ -32,19 +34,11 @@ def plain(text: object) -> str:
 
 
 def chart(spec: dict[str, Any], **options: Any) -> None:
-    """Draw a Vega-Lite chart. Data at its top level would need pandas, so it moves down into the parts."""
-    st.vega_lite_chart(spec=_with_data_inside(spec), **options)
-
-
-def _with_data_inside(spec: dict[str, Any]) -> dict[str, Any]:
-    if "data" not in spec:
-        return spec
-    layered = not {"facet", "repeat", "concat", "hconcat", "vconcat"} & spec.keys()
-    layered &= not {"facet", "row", "column"} & spec.get("encoding", {}).keys()
-    outer = {"$schema", "config", "autosize", "padding", "background", "usermeta"}
-    outer |= {"width", "height", "title"} if layered else set()
-    inner = {key: value for key, value in spec.items() if key not in outer}
-    return {key: spec[key] for key in outer & spec.keys()} | {"layer" if layered else "vconcat": [inner]}
+    """Draw a Vega-Lite chart. Streamlit needs pandas for rows at its top level, so those go as an address."""
+    if (rows := spec.get("data", {}).get("values")) is not None:
+        address = f"data:application/json,{quote(json.dumps(rows))}"
+        spec = spec | {"data": {"url": address, "format": {"type": "json"}}}
+    st.vega_lite_chart(spec=spec, **options)
 
 
 def download(label: str, data: bytes | Callable[[], bytes], file_name: str, **options: Any) -> None:

@@ -6,14 +6,16 @@ Choose one side with `-k server` or `-k static`.
 
 import os
 import shutil
-from contextlib import closing
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from ljweb.jobs import finish
 from ljweb.resources import PROJECT
-from tests.browser.harness import CHROMIUM_FLAGS, PHONE, App, static_host, streamlit_server
+from ljweb.site import build_site
+from tests.browser.harness import CHROMIUM_FLAGS, DESKTOP, PHONE, App, static_host, streamlit_server
 
 
 def lacking(reason):
@@ -41,10 +43,6 @@ def wheels():
 
 @pytest.fixture(scope="session")
 def site(wheels, tmp_path_factory):
-    from ljweb.site import build_site
-
-    from ljweb.jobs import finish
-
     folder = tmp_path_factory.mktemp("host") / "site"
     finish(build_site(folder, wheels=wheels))
     return folder
@@ -62,19 +60,34 @@ def static_url(site):
         yield url
 
 
-def visit(request, browser, **options):
-    app = App(browser, request.getfixturevalue(f"{request.param}_url"), request.param == "static", **options)
-    with closing(app.context):
+@pytest.fixture(scope="session")
+def static_tabs():
+    """The static site's open tabs by screen. Scenarios share them, since each start takes seconds."""
+    return {}
+
+
+def visit(request, screen):
+    static = request.param == "static"
+    browser, url = request.getfixturevalue("browser"), request.getfixturevalue(f"{request.param}_url")
+    tabs = request.getfixturevalue("static_tabs") if static else {}
+    app = tabs.pop(str(screen), None) or App(browser, url, static, **screen)
+    failures = request.session.testsfailed
+    with ExitStack() as cleanup:
+        cleanup.callback(app.context.close)
         yield app
         app.check()
+        if static and request.session.testsfailed == failures:
+            app.page.set_viewport_size(screen["viewport"])
+            tabs[str(screen)] = app
+            cleanup.pop_all()
 
 
 @pytest.fixture(params=["server", "static"])
-def app(request, browser):
-    yield from visit(request, browser)
+def app(request):
+    yield from visit(request, DESKTOP)
 
 
 @pytest.fixture(params=["server", "static"])
-def phone(request, browser):
+def phone(request):
     """The same at 390 px, with touch."""
-    yield from visit(request, browser, **PHONE)
+    yield from visit(request, PHONE)

@@ -26,6 +26,23 @@ DESKTOP = {"viewport": {"width": 1280, "height": 1000}}
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 OTHER_HOST = re.compile(r"^(https?|wss?)://(?!127\.0\.0\.1[:/])")
 
+GO_TO = """address => {
+    History.prototype.pushState.call(history, {}, "", address);
+    dispatchEvent(new PopStateEvent("popstate"));
+}"""
+FORGET_THE_VISITOR = """
+import streamlit as st
+from ljweb.ui import navigation
+
+def one_empty_run(*_, frame=navigation.frame):
+    navigation.frame = frame
+    st.session_state.clear()
+    st.query_params.clear()
+    st.stop()
+
+navigation.frame = one_empty_run
+"""
+
 expect.set_options(timeout=PATIENCE)
 
 
@@ -97,19 +114,43 @@ class App:
         self.context.set_default_timeout(PATIENCE)
         self.context.route(OTHER_HOST, self._refuse)
         self.page = self.context.new_page()
+        self.page.on("console", self._note_refusal)
 
     def _refuse(self, route):
         self.strays.append(route.request.url)
         route.abort()
 
+    def _note_refusal(self, message):
+        if "Content Security Policy" in message.text:
+            self.strays.append(message.text)
+
     def open(self, name="", **settings):
         """Open a page as a new visitor, with settings in its link, and return it once it is drawn."""
-        return self.follow(f"{self.url}{name}?{urlencode(settings)}".rstrip("?"))
+        address = f"{self.url}{name}?{urlencode(settings)}".rstrip("?")
+        if not self.page.evaluate("Boolean(window.stlite)"):
+            return self.follow(address)
+        # Starting Python takes seconds, so the running app forgets its visitor and goes to the address.
+        self.page.keyboard.press("Escape")
+        self.python(FORGET_THE_VISITOR)
+        self.page.evaluate(GO_TO, self.url)
+        expect(self.page.get_by_test_id("stMain").get_by_test_id("stElementContainer")).to_have_count(0)
+        self.settle()
+        self.page.evaluate(GO_TO, address)
+        return self._drawn()
+
+    def python(self, code):
+        """Run code in the static site's Python, and return its last expression."""
+        return self.page.evaluate("code => window.stlite.runPython(code)", code)
 
     def follow(self, address):
         """Load an address from nothing. On the static site Python starts again, which takes seconds."""
         self.page.goto(address)
-        expect(self.page.get_by_test_id("stMain").get_by_role("heading").first).to_be_visible()
+        expect(self.page.locator("#cover:has(#progress:not([hidden]))")).to_have_count(0)
+        assert not self.page.locator("#status").all_inner_texts()
+        return self._drawn()
+
+    def _drawn(self):
+        expect(self.page.locator(".stMain h1, .stException").first).to_be_visible()
         return self.settle()
 
     def switch(self, title):
@@ -126,6 +167,7 @@ class App:
                 expect(app).to_have_attribute("data-test-script-state", "notRunning")
                 quiet_since = time.monotonic()
             self.page.wait_for_timeout(40)
+        expect(self.page.get_by_test_id("stSkeleton")).to_have_count(0)
         self.check()
         return self.page
 

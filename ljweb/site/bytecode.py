@@ -1,0 +1,61 @@
+"""Python source -> bytecode, which saves the visitor's browser from compiling it at every start."""
+
+import json
+import re
+import shutil
+import tempfile
+import zipfile
+from io import BytesIO
+from pathlib import Path
+
+from ljweb.outputs import whole_file
+from ljweb.site.downloads import Files, pins, run, sha256
+
+_SCRIPT = Path(__file__).with_name("precompile.mjs")
+
+
+def can_precompile() -> bool:
+    return shutil.which("node") is not None
+
+
+def precompiled(archives: Files, runtime: Files, cache: Path | None = None) -> Files:
+    """The same zip archives with bytecode for source. Without Node, they are returned as they are."""
+    if not can_precompile():
+        return archives
+    if cache is None:
+        return _compile(archives, runtime)
+    recipe = sha256(_SCRIPT.read_bytes() + runtime["pyodide.asm.wasm"])[:16]
+    kept = {name: cache / f"{sha256(data)}-{recipe}" for name, data in archives.items()}
+    if missing := {name: data for name, data in archives.items() if not kept[name].exists()}:
+        for name, data in _compile(missing, runtime).items():
+            with whole_file(kept[name]) as file:
+                file.write(data)
+    return {name: path.read_bytes() for name, path in kept.items()}
+
+
+def zipped(files: Files) -> bytes:
+    """An archive with no dates in it, so that the same files give the same bytes."""
+    buffer = BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def unzipped(data: bytes, matching: str = r"[^/]$") -> Files:
+    with zipfile.ZipFile(BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if re.search(matching, name)}
+
+
+def _compile(archives: Files, runtime: Files) -> Files:
+    with tempfile.TemporaryDirectory() as interpreter, tempfile.TemporaryDirectory() as work:
+        for folder, files in [(interpreter, runtime), (work, archives)]:
+            for name, data in files.items():
+                Path(folder, name).write_bytes(data)
+        lock = json.dumps({"info": pins()["runtime"]["info"], "packages": {}})
+        run(
+            "Node could not precompile (it needs version 18 or newer)",
+            ["node", str(_SCRIPT), interpreter, lock],
+            Path(work),
+        )
+        return {name: zipped(unzipped(Path(work, name).read_bytes())) for name in archives}

@@ -1,0 +1,79 @@
+"""Rewrite ljweb/site/pins.json: every file that the static site downloads, with its sha256.
+
+Run it after changing a version below. It needs npm.
+"""
+
+import hashlib
+import json
+import re
+import tempfile
+from pathlib import Path
+
+from ljweb.site.downloads import PINS_FILE, from_npm, from_pip
+
+STLITE = "@stlite/browser@1.9.2"
+RUNTIME = "pyodide@0.29.3"  # the Pyodide that this stlite was built for
+WHEELS_VERSION = "0.28.3"  # same ABI as the runtime; the wheels that the tests run
+COMPILED = ["charset-normalizer", "micropip", "numpy", "packaging", "pillow", "ssl"]
+PURE = [
+    "anyio==4.17.0",
+    "blinker==1.9.0",
+    "idna==3.22",
+    "itsdangerous==2.2.0",
+    "protobuf==7.37.1",
+    "pyodide-http==0.2.2",
+    "python-multipart==0.0.37",
+    "starlette==1.11.2",
+    "streamlit-drawable-canvas==0.13.0",
+    "tifffile==2026.3.3",
+    "typing-extensions==4.16.0",
+]
+RUNTIME_FILES = ["pyodide.mjs", "pyodide.asm.js", "pyodide.asm.wasm", "python_stdlib.zip"]
+# Source maps, fonts for old browsers, the Parquet reader, and charts and media that no page draws.
+UNUSED = re.compile(
+    r"\.(map|ts|ttf|woff|wasm)$|Diagram-|-definition-"
+    r"|/(Plotly|DeckGl|GraphViz|Mermaid|mermaid|diagram-|cy[nt]|cose-|dagre-|swimlanes|chunk-"
+    r"|Audio|Video|wavesurfer)"
+)
+
+
+def hashes(files: dict[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(data).hexdigest() for name, data in sorted(files.items())}
+
+
+def used_part(stlite: dict[str, bytes]) -> dict[str, bytes]:
+    names = [name for name in stlite if name.startswith("build/") and not UNUSED.search(name)]
+    for name in names:
+        imports = re.findall(rb'^import (?:.* from )?"\./(.+)";$', stlite[name], re.MULTILINE)
+        names += {f"build/{each.decode()}" for each in imports}.difference(names)
+    return {name: stlite[name] for name in names}
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        stlite, runtime = from_npm(STLITE, Path(scratch)), from_npm(RUNTIME, Path(scratch))
+        lock = json.loads(from_npm(f"pyodide@{WHEELS_VERSION}", Path(scratch))["pyodide-lock.json"])
+        pure = from_pip(PURE, Path(scratch))
+    info = json.loads(runtime["pyodide-lock.json"])["info"]
+    if lock["info"]["abi_version"] != info["abi_version"]:
+        raise SystemExit("the wheels and the runtime have different ABIs")
+
+    packages, pending = {}, list(COMPILED)
+    for name in pending:
+        packages[name] = lock["packages"][name]
+        pending += [each for each in packages[name]["depends"] if each not in pending]
+    pins = {
+        "stlite": {"spec": STLITE, "files": hashes(used_part(stlite))},
+        "runtime": {
+            "spec": RUNTIME,
+            "info": info,
+            "files": hashes({name: runtime[name] for name in RUNTIME_FILES}),
+        },
+        "pure": {"files": hashes(pure)},
+        "compiled": {"version": WHEELS_VERSION, "packages": packages},
+    }
+    PINS_FILE.write_text(json.dumps(pins, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()
