@@ -81,7 +81,8 @@ def static_host(site, port=0):
             path = Path(self.translate_path(self.path))
             if not path.is_relative_to(site):
                 return self.send_error(404)
-            if path.suffix not in {".js", ".mjs", ".css", ".wasm", ".json"} or not path.is_file():
+            is_text = path.suffix in {".js", ".mjs", ".css", ".wasm", ".json"} and path.is_file()
+            if not is_text or "gzip" not in self.headers.get("Accept-Encoding", ""):
                 return super().send_head()
             self.send_response(200)
             self.send_header("Content-Type", mimetypes.guess_type(path)[0])
@@ -146,7 +147,7 @@ class App:
         """Load an address from nothing. On the static site Python starts again, which takes seconds."""
         self.page.goto(address)
         expect(self.page.locator("#cover:has(#progress:not([hidden]))")).to_have_count(0)
-        assert not self.page.locator("#status").all_inner_texts()
+        assert not (failure := self.page.locator("#status").all_inner_texts()), failure
         return self._drawn()
 
     def _drawn(self):
@@ -173,8 +174,8 @@ class App:
 
     def check(self):
         errors = self.page.locator("[data-testid=stException], [data-testid=stAlertContentError]")
-        assert not errors.all_inner_texts()
-        assert not self.strays, "requests went to another host"
+        assert not (shown := errors.all_inner_texts()), "\n".join(shown)
+        assert not self.strays, f"requests to another host: {self.strays}"
 
     def upload(self, name, data, nth=0):
         file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
