@@ -54,10 +54,18 @@ class Distortion:
     zoom: float = 1
     exposure: float = 0
 
-    def apply(self, picture: Picture, seed: Seed = 0) -> Picture:
-        """The picture at its own size, mirrored where the view reaches past its border."""
+    def apply(self, picture: Picture, seed: Seed = 0, box: Sequence[int] | None = None) -> Picture:
+        """The view through `box` (top, left, height, width), or of the whole picture.
+
+        Where a turned or zoomed view reaches past the picture's border, the picture is mirrored.
+        """
+        box = box or (0, 0, *picture.shape)
         if self.rotation % 360 or self.zoom != 1:
-            picture = _turned(resize(picture, self.zoom), self.rotation, picture.shape)
+            picture = _turned(
+                resize(_surroundings(picture, box, self.zoom), self.zoom), self.rotation, *box[2:]
+            )
+        else:
+            picture = picture.window(*box)
         if self.exposure:
             intensity = picture.intensity()
             white = max(255, (intensity if picture.mask is None else intensity[picture.mask]).max(initial=0))
@@ -67,17 +75,32 @@ class Distortion:
         return Noise(snr=self.snr).add(picture, seed)
 
 
-def _turned(picture: Picture, degrees: float, shape: tuple[int, int]) -> Picture:
-    """A view of `shape` on the picture, turned about its centre."""
-    height, width = shape
-    reach = math.ceil(math.hypot(height, width) / 2) + 3
-    margins = [(max(0, reach - side // 2),) * 2 for side in picture.shape]
+def _surroundings(picture: Picture, box: Sequence[int], zoom: float) -> Picture:
+    """The box, with as much around it as any turn at this zoom can bring into view."""
+    reach = (math.hypot(*box[2:]) / 2 + 4) / zoom
+
+    def places(axis: int) -> np.ndarray:
+        start, side = box[axis], box[axis + 2]
+        margin = max(0, math.ceil(reach - side / 2))
+        mirrored = np.pad(np.arange(picture.shape[axis]), margin, mode="symmetric")
+        return mirrored[start : start + side + 2 * margin]
+
+    def taken(array: np.ndarray) -> np.ndarray:
+        return array.take(places(0), axis=0).take(places(1), axis=1)
+
+    return Picture(taken(picture.pixels), None if picture.mask is None else taken(picture.mask))
+
+
+def _turned(picture: Picture, degrees: float, height: int, width: int) -> Picture:
+    """The middle `height` × `width` of the turned picture."""
+    cos, sin = (round(part(math.radians(degrees)), 12) for part in (math.cos, math.sin))
+    x, y = (picture.shape[1] - width) // 2 + width / 2, (picture.shape[0] - height) // 2 + height / 2
+    source = (cos, -sin, x - (cos * width - sin * height) / 2, sin, cos, y - (sin * width + cos * height) / 2)
 
     def view(plane: Floats, resample: Image.Resampling) -> Floats:
-        mirrored = Image.fromarray(np.pad(plane, margins, mode="symmetric"))
-        left, top = (mirrored.width - width) // 2, (mirrored.height - height) // 2
-        turned = mirrored.rotate(degrees, resample, center=(left + width / 2, top + height / 2))
-        return np.array(turned.crop((left, top, left + width, top + height)))
+        return np.array(
+            Image.fromarray(plane).transform((width, height), Image.Transform.AFFINE, source, resample)
+        )
 
     channels = np.atleast_3d(picture.intensity()).transpose(2, 0, 1)
     planes = [view(filled(channel, picture.mask), Image.Resampling.BICUBIC) for channel in channels]

@@ -106,7 +106,7 @@ def _numbers(value: ArrayLike, what: str) -> NDArray[Any]:
 
 
 def _checked_array(image: ArrayLike) -> NDArray[Any]:
-    if np.ma.is_masked(image):
+    if np.any(getattr(image, "mask", False)):
         raise InputError("a masked array is ambiguous; pass its data, and mask= that is true inside")
     if getattr(image, "mode", None) in {"P", "PA", "CMYK", "YCbCr", "LAB", "HSV"}:
         image = image.convert("RGBA")  # type: ignore[union-attr]  # a Pillow image whose values are not levels

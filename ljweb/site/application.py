@@ -19,6 +19,8 @@ _FROM_PROJECT = [
     "static/*.svg",
     "static/copy-link.*",
     "static/history.js",
+    "static/pages.css",
+    "static/figures.css",
 ]
 _NATIVE_ONLY = {"cli", "site", "project"}
 

@@ -11,13 +11,9 @@ from ljweb.ui import links, platform
 # Each is a script in pages/, and the last part of its address.
 PAGES = [
     "compare",
+    "train",
+    "classify",
 ]
-
-_STYLE = """<style>
-[data-testid="stMainBlockContainer"] { max-width: 1200px; padding: 4.5rem 2rem 4rem; }
-[data-testid="stHeaderActionElements"], .stElementContainer:has(#frame) { display: none; }
-@media (max-width: 640px) { [data-testid="stMainBlockContainer"] { padding: 4rem 1rem 3rem; } }
-</style>"""
 
 
 def pages() -> dict[str, StreamlitPage]:
@@ -33,7 +29,10 @@ def frame(pages: dict[str, StreamlitPage], current: StreamlitPage) -> None:
     st.set_page_config(f"{current.title} · ljweb", icon, layout="wide")
     st.logo((static / "logo.svg").read_text("utf-8"), size="large")
     script = (static / "history.js").read_text("utf-8")
-    st.html(f"<div id='frame'>{_STYLE}<script>{script}</script></div>", unsafe_allow_javascript=True)
+    style = "".join((static / name).read_text("utf-8") for name in ("pages.css", "figures.css"))
+    st.html(
+        f"<div id='frame'><style>{style}</style><script>{script}</script></div>", unsafe_allow_javascript=True
+    )
 
     # A static host has no sub-pages: there a link to explore/ arrives as ?page=explore.
     if "page" in st.query_params:

@@ -1,0 +1,1 @@
+"""Results as charts, tables and reports. Each is defined once, for page and report alike."""
