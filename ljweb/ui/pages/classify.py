@@ -1,0 +1,20 @@
+"""Classify: one model, many pictures."""
+
+import asyncio
+
+import streamlit as st
+
+from ljweb.errors import InputError
+from ljweb.ui import parts, widgets
+from ljweb.ui.classify import models, pictures, verdicts
+
+models.link.open()
+widgets.heading("Classify", "Give a model your pictures, and see what it makes of each.")
+parts.add_style()
+
+try:
+    model, head = models.choose_model()
+    batch = pictures.choose_batch()
+    asyncio.run(verdicts.show_verdicts(batch, model, head))
+except InputError as error:
+    st.warning(widgets.plain(error))
