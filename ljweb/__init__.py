@@ -15,10 +15,17 @@ if TYPE_CHECKING:
     from ljweb.descriptors import feature_names as feature_names
     from ljweb.errors import InputError as InputError
     from ljweb.images.reading import read_image as read_image
+    from ljweb.learning.estimators import TextureClassifier as TextureClassifier
+    from ljweb.learning.estimators import TextureFeatures as TextureFeatures
     from ljweb.learning.evaluation import evaluate as evaluate
     from ljweb.learning.model import Model as Model
     from ljweb.learning.model import load_model as load_model
     from ljweb.learning.training import train as train
+    from ljweb.segmentation import Segmentation as Segmentation
+    from ljweb.segmentation import Segmenter as Segmenter
+    from ljweb.segmentation import load_segmenter as load_segmenter
+    from ljweb.segmentation import segment as segment
+    from ljweb.segmentation import train_segmenter as train_segmenter
 
 __version__ = "0.1.0"
 
@@ -33,6 +40,13 @@ _HOMES = {
     "load_model": "learning.model",
     "train": "learning.training",
     "evaluate": "learning.evaluation",
+    "TextureFeatures": "learning.estimators",
+    "TextureClassifier": "learning.estimators",
+    "Segmentation": "segmentation",
+    "Segmenter": "segmentation",
+    "load_segmenter": "segmentation",
+    "segment": "segmentation",
+    "train_segmenter": "segmentation",
 }
 __all__ = list(_HOMES)
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ljweb.descriptors import find_descriptor
+from ljweb.errors import InputError
 from ljweb.learning import vitals
 from ljweb.learning.calibration import softmax
 from ljweb.learning.classifiers.base import Classifier
@@ -50,9 +51,13 @@ class Head:
             judge = self.colour
         else:
             judge, rows = self.grey, rows[:, self._grey_columns]
-        probabilities = softmax(judge.classifier.scores(rows), judge.temperature).mean(axis=0)
-        best, refusal = int(probabilities.argmax()), self._refusal(facts)
-        unfamiliar = bool(refusal) or judge.familiarity.unfamiliar(rows, facts)
+        refusal = self._refusal(facts)
+        with np.errstate(all="ignore"):
+            probabilities = softmax(judge.classifier.scores(rows), judge.temperature).mean(axis=0)
+            unfamiliar = bool(refusal) or judge.familiarity.unfamiliar(rows, facts)
+        if not np.isfinite(probabilities).all():
+            raise InputError("the model's numbers overflow, so its file is damaged")
+        best = int(probabilities.argmax())
         return Verdict(classes[best], float(probabilities[best]), probabilities, unfamiliar, refusal)
 
     def _refusal(self, facts: np.ndarray) -> str | None:

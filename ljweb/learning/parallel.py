@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ljweb.errors import InputError
 
@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 # Starting workers takes about half a second, which less work than this does not win back.
 WORTH_WORKERS_SECONDS = 1.5
 _TRIAL_SECONDS = 0.1
+_CONNECT_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,11 @@ class Workers:
     def _share(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         import joblib
 
-        with self._backend():
-            run = joblib.Parallel(self.jobs or -1, return_as="generator", max_nbytes=None)
-            results = run(joblib.delayed(function)(item) for item in items)
+        with self._backend() as backend:
+            # The configuration is the thread's, so it must not stay in force while this generator pauses.
+            with joblib.parallel_config(**backend):
+                run = joblib.Parallel(self.jobs or -1, return_as="generator", max_nbytes=None)
+                results = run(joblib.delayed(function)(item) for item in items)
             try:
                 for result in results:  # noqa: UP028 (`yield from` would close it before we do)
                     yield result
@@ -63,20 +66,17 @@ class Workers:
                     results.close()
 
     @contextmanager
-    def _backend(self) -> Iterator[None]:
-        import joblib
-
+    def _backend(self) -> Iterator[dict[str, Any]]:
         if not self.dask:
-            with joblib.parallel_config("loky", inner_max_num_threads=1):
-                yield
+            yield {"backend": "loky", "inner_max_num_threads": 1}
             return
         try:
             from distributed import Client
         except ImportError as error:
             raise InputError('Dask is not installed: pip install "ljweb[dask]"') from error
         try:
-            client = Client(self.dask, timeout=5, set_as_default=False)
+            client = Client(self.dask, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"no Dask scheduler answers at {self.dask}") from error
-        with client, joblib.parallel_config("dask", client=client):
-            yield
+        with client:
+            yield {"backend": "dask", "client": client}

@@ -46,7 +46,7 @@ def train(
     ----------
     images : list of arrays or of file paths, or the path of a data set
         Sizes, depths and colour may differ. A data set brings its own labels, groups and masks, and
-        its files that cannot be used are counted in `model.facts["skipped"]`.
+        its files that cannot be used are counted in `model.facts["notes"]`.
     labels : one text, number or boolean a picture
     descriptor : str, or several for a model with several heads
     groups : one value a picture, optional
@@ -96,7 +96,6 @@ def training(
         "groups": len(np.unique(examples.groups)),
         "any_size": any_size,
         "notes": _notes(table, len(whole.entries), examples),
-        "skipped": len(table.skipped),
     }
     return (yield from fit_model(examples, classes, classifier, table.preparation, facts))
 
@@ -132,7 +131,7 @@ def fit_model(
 
 
 def _notes(table: FeatureTable, pictures: int, examples: Examples) -> list[str]:
-    notes = []
+    notes = [f"Files that could not be used were left out: {len(table.skipped)}."] if table.skipped else []
     if pictures > len(table.entries):
         notes.append(f"The {pictures - len(table.entries)} test pictures of the data set were left out.")
     if not examples.inner_splits(~examples.copies, CALIBRATION_FOLDS):

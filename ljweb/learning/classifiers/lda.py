@@ -15,6 +15,11 @@ from ljweb.learning.classifiers.base import (
     squares,
 )
 
+# The mean of a few pictures lies off its class's centre, which in many dimensions would lose that class
+# most of its verdicts. This share of the expected error is forgiven; all of it takes from the large classes.
+_FORGIVEN = 0.6
+_PROBES = 32
+
 
 @dataclass(frozen=True, eq=False)
 class Discriminant(Linear):
@@ -37,14 +42,20 @@ def fit(rows: np.ndarray, labels: np.ndarray, blocks: Sequence[Block], groups: n
     means = (means - centre)[:, used] * scale[used]
     residuals = residuals.take(used, axis=1)
     residuals *= scale[used] / np.float32(np.sqrt(max(len(rows) - len(means), 1)))
-    directions = _discriminants(residuals, means)
+    sizes = np.bincount(labels)
+    probes = np.flatnonzero(sizes[labels] > 1)[:: len(rows) // _PROBES + 1]
+    directions, probed = np.split(
+        _discriminants(residuals, np.vstack([means, residuals[probes]])), [len(means)]
+    )
+    stray = _stray(residuals[probes], probed, sizes[labels[probes]]) * (len(rows) - len(means))
 
     # Scores in units of the classes' separation keep one temperature right for any number of pictures.
     separation = np.einsum("ij,ij->i", directions, means)
     unit = separation.mean() or 1
     weights = np.zeros((len(means), len(scale)), np.float32)
     weights[:, used] = directions / unit
-    return Discriminant(centre, scale, histogram, weights, (-separation / unit / 2).astype(np.float32))
+    bias = (_FORGIVEN * stray / sizes - separation) / unit / 2
+    return Discriminant(centre, scale, histogram, weights, bias.astype(np.float32))
 
 
 def balancing(
@@ -67,6 +78,12 @@ def balancing(
         spread = within[part] @ scale[part] ** 2
         scale[part] *= block.weight / np.sqrt(spread) if spread else 0
     return centre, scale
+
+
+def _stray(residuals: np.ndarray, solved: np.ndarray, sizes: np.ndarray) -> float:
+    """How far a new picture lies from its class's centre, squared, judged by leaving each of these out."""
+    leverage = np.einsum("ij,ij->i", residuals, solved) * sizes / (sizes - 1)
+    return float(np.median(leverage / np.maximum(1 - leverage, 1e-4))) if len(sizes) else 0
 
 
 def _discriminants(residuals: np.ndarray, means: np.ndarray) -> np.ndarray:

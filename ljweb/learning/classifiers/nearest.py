@@ -10,7 +10,6 @@ from ljweb.descriptors import Block
 from ljweb.learning.classifiers.base import Classifier, histogram_columns, squares, standardising
 
 _CELLS_AT_ONCE = 1 << 22
-_CELLS_IN_CACHE = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,39 +22,46 @@ class Nearest(Classifier):
             raise ValueError("the classes' counts do not add up to the examples")
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
-        known = self._scaled(self.examples)
-        step = max(_CELLS_AT_ONCE // len(known), 1)
-        parts = [self._nearest(rows[start : start + step], known) for start in range(0, len(rows), step)]
-        return -np.sqrt(np.concatenate(parts))
-
-    def _nearest(self, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
-        """Each row's distance to each class.
+        """Minus the distance to each class.
 
         The squared distance between square roots is one matrix product, and is never more than χ². It
         picks each class's candidate, and every other example that could still be the nearest of all.
         """
-        scaled = self._scaled(rows)
-        bounds = squares(known) - 2 * scaled @ known.T + squares(scaled)[:, None]
-        ends = np.cumsum(self.counts)
-        starts = ends - self.counts
-        candidates = np.stack([a + bounds[:, a:b].argmin(axis=1) for a, b in zip(starts, ends, strict=True)])
-        row = np.tile(np.arange(len(rows)), len(self.counts))
-        nearest = self._distances(rows, row, candidates.ravel()).reshape(candidates.shape).T
-        row, example = np.nonzero(bounds < nearest.min(axis=1, keepdims=True))
-        label = np.searchsorted(ends, example, side="right")
-        np.minimum.at(nearest, (row, label), self._distances(rows, row, example))
-        return nearest
+        known, scaled = self._scaled(self.examples), self._scaled(rows)
+        lengths, step = squares(known), max(_CELLS_AT_ONCE // len(known), 1)
+        members = np.split(np.arange(len(known)), np.cumsum(self.counts)[:-1])
+        labels = np.repeat(np.arange(len(members)), self.counts)
+        distances = _Distances(self.examples[:, self.histogram], known[:, ~self.histogram])
+        nearest = np.empty((len(rows), len(members)), np.float32)
+        for start in range(0, len(rows), step):
+            part = scaled[start : start + step]
+            bounds = lengths - 2 * part @ known.T + squares(part)[:, None]
+            candidates = np.stack([each[bounds[:, each].argmin(axis=1)] for each in members], axis=1)
+            for row, (bound, first) in enumerate(zip(bounds, candidates, strict=True), start):
+                tested = rows[row, self.histogram], scaled[row, ~self.histogram]
+                nearest[row] = distances.to(*tested, first)
+                rivals = np.flatnonzero(bound < nearest[row].min())
+                np.minimum.at(nearest[row], labels[rivals], distances.to(*tested, rivals))
+        return -np.sqrt(np.maximum(nearest, 0))
 
-    def _distances(self, rows: np.ndarray, row: np.ndarray, example: np.ndarray) -> np.ndarray:
-        distances = np.empty(len(row), np.float32)
-        step = max(_CELLS_IN_CACHE // rows.shape[1], 1)
-        for start in range(0, len(row), step):
-            part = slice(start, start + step)
-            a, b = rows[row[part]], self.examples[example[part]]
-            divisor = np.where(self.histogram, np.abs(a + b) + 1e-12, 1)
-            gap = (a - b) * self.scale
-            distances[part] = np.einsum("ij,ij->i", gap, gap / divisor)
-        return distances
+
+class _Distances:
+    """χ² as Σa + Σb - 4 Σ 1 / (1/a + 1/b), which takes half the passes, plus the values' squared distance."""
+
+    def __init__(self, histograms: np.ndarray, values: np.ndarray) -> None:
+        self.sums, self.inverses = histograms.sum(axis=1, dtype=np.float64), _inverse(histograms)
+        self.values = np.ascontiguousarray(values)
+
+    def to(self, histogram: np.ndarray, values: np.ndarray, examples: np.ndarray) -> np.ndarray:
+        shared = self.inverses[examples]
+        shared += _inverse(histogram)
+        overlap = np.einsum("ij->i", np.reciprocal(shared, out=shared))
+        chi_squared = self.sums[examples] + histogram.sum(dtype=np.float64) - 4 * overlap
+        return (chi_squared + squares(self.values[examples] - values)).astype(np.float32)
+
+
+def _inverse(histograms: np.ndarray) -> np.ndarray:
+    return 1 / np.maximum(histograms, 1e-20, dtype=np.float32, order="C")
 
 
 def fit(rows: np.ndarray, labels: np.ndarray, blocks: Sequence[Block], groups: np.ndarray) -> Nearest:

@@ -27,7 +27,9 @@ def fit(rows: np.ndarray, labels: np.ndarray, blocks: Sequence[Block], groups: n
     for train, test in inner_splits(labels, groups, INNER_FOLDS):
         verdicts = verdicts_by_dimension(rows[train], labels[train], rows[test])
         right += (verdicts == labels[test]).sum(axis=1)
-    dimension = int(right.argmax()) + 1 if right.any() else MAX_DIMENSION
+    # Judging a dimension with its neighbours keeps one lucky verdict from deciding.
+    smoothed = [right[place * 3 // 4 : place * 4 // 3 + 2].mean() for place in range(MAX_DIMENSION)]
+    dimension = int(np.argmax(smoothed)) + 1 if right.any() else MAX_DIMENSION
     centre, axes, means = _whiten(rows, labels, dimension)
     weights, bias = means @ axes, -squares(means) / 2
     unit = -bias.mean() or 1

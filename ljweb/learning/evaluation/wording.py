@@ -84,8 +84,8 @@ def cautions(found: Findings) -> list[str]:
     if control.interval[0] > chance and control.accuracy - chance >= _NEAR * (best.accuracy - chance):
         said.append(
             f"The control comes near the best, or beats it ({percent(control.accuracy)} against "
-            f"{percent(best.accuracy)}): brightness, contrast, colour or size alone tell these classes apart. "
-            "Check that they belong to the classes, and not to how the pictures were taken."
+            f"{percent(best.accuracy)}): brightness, contrast, colour or size alone tell the classes "
+            "apart. Check that they belong to the classes, and not to how the pictures were taken."
         )
     if found.selection and found.settings.shots == 1:
         said.append("One group a class leaves nothing to choose a method by, so the first was taken.")
