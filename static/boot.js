@@ -109,6 +109,7 @@ async function keepThisBuild() {
     if (url !== home && url !== home + manifest.archive && !url.startsWith(runtime)) await cache.delete(url);
   }
   for (const name of manifest.later) await (await fetch(runtime + name)).blob();
+  document.documentElement.dataset.offline = "ready";
 }
 
 if (typeof WebAssembly === "undefined") {

@@ -58,7 +58,7 @@ def _site_files(runtime: Runtime, application: bytes) -> Files:
     }
     home = _filled(
         "index.html",
-        style=(STATIC / "cover.css").read_text("utf-8"),
+        style="".join((STATIC / name).read_text("utf-8") for name in ["cover.css", "figures.css"]),
         logo=(STATIC / "logo.svg").read_text("utf-8"),
         comparison=worked_comparison(),
         manifest=json.dumps(manifest),

@@ -13,15 +13,7 @@ from ljweb.ui.platform import PUBLISHED_MODEL, PUBLISHED_SAMPLES
 # Every visitor downloads the samples before the first page opens.
 SAMPLES_MEGABYTES = 20
 
-_FROM_PROJECT = [
-    "app.py",
-    ".streamlit/config.toml",
-    "static/*.svg",
-    "static/copy-link.*",
-    "static/history.js",
-    "static/pages.css",
-    "static/figures.css",
-]
+_FROM_PROJECT = ["app.py", ".streamlit/config.toml", "static/*.*"]
 _NATIVE_ONLY = {"cli", "site", "project"}
 
 
