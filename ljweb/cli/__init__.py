@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from ljweb import __version__
-from ljweb.cli import app, classify, evaluate, features, site, train
+from ljweb.cli import app, classify, evaluate, features, segment, site, train
 from ljweb.cli.terminal import tell
 from ljweb.errors import InputError
 
@@ -23,6 +23,7 @@ COMMANDS: list[Callable[..., None]] = [
     evaluate.evaluate,
     train.train,
     classify.classify,
+    segment.segment,
 ]
 
 
@@ -45,6 +46,9 @@ def main() -> None:
     except (InputError, typer.TyperException) as error:
         tell(f"ljweb: {error.format_message() if isinstance(error, typer.TyperException) else error}")
         sys.exit(2)
+    except (OSError, MemoryError) as error:  # such as a full disk behind standard output
+        tell(f"ljweb: {str(error) or 'out of memory'}")
+        sys.exit(1)
 
 
 def _show_version(wanted: bool) -> None:

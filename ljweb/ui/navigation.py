@@ -13,6 +13,7 @@ PAGES = [
     "compare",
     "train",
     "classify",
+    "segment",
 ]
 
 

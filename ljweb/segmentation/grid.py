@@ -1,0 +1,70 @@
+"""The grid of square cells on which texture is measured. Planes are `(..., rows, columns)`."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ljweb.images.picture import Floats
+
+SMALLEST_CELL = 4
+_MOST_CELLS = 100_000  # larger pictures get larger cells, so that a stroke costs about the same
+
+
+def cell_side(shape: tuple[int, int]) -> int:
+    side = SMALLEST_CELL
+    while math.ceil(shape[0] / side) * math.ceil(shape[1] / side) > _MOST_CELLS:
+        side += SMALLEST_CELL
+    return side
+
+
+def pooled(plane: Floats, side: int) -> Floats:
+    """The mean of each square of a plane whose sides are multiples of `side`."""
+    if side == 1:
+        return plane
+    tall = plane.reshape(-1, side, plane.shape[1]).sum(axis=1)
+    return sum((tall[:, start::side] for start in range(1, side)), tall[:, ::side]) / np.float32(side**2)
+
+
+class Blur:
+    """A weighted mean over about `reach` cells around each cell, and at least over its neighbours."""
+
+    def __init__(self, weights: Floats, reach: float) -> None:
+        self._weights = weights
+        self._steps = [2**octave for octave in range(int(reach).bit_length() or 1)]
+        self._gain = 1 / (self._spread(weights.copy()) + np.float32(1e-20))
+
+    def __call__(self, planes: Floats) -> Floats:
+        blurred = planes * self._weights
+        for plane in blurred:
+            np.multiply(self._spread(plane), self._gain, out=plane)
+        return blurred
+
+    def _spread(self, plane: Floats) -> Floats:
+        """In place. Sums of pairs 1, 2, 4... cells apart, one way and then back, make a triangle."""
+        for step in self._steps:
+            for view in (plane, plane.T):
+                ahead = view.copy(order="K")
+                ahead[:-step] += view[step:]
+                view[:step] += ahead[:step]
+                np.add(ahead[step:], ahead[:-step], out=view[step:])
+        return plane
+
+
+def interpolated(planes: Floats, side: int, rows: NDArray, columns: NDArray) -> Floats:
+    """Planes of cells, read bilinearly at these rows and columns of pixels."""
+    for axis, pixels in ((1, rows), (2, columns)):
+        last = planes.shape[axis] - 1
+        place = ((pixels + 0.5) / side - 0.5).clip(0, last)
+        before = place.astype(np.intp)
+        share = (place - before).astype(np.float32)
+        near, planes = planes.take(before, axis), planes.take(np.minimum(before + 1, last), axis)
+        planes -= near
+        planes *= share[:, None] if axis == 1 else share
+        planes += near
+    return planes
+
+
+def evenly(values: NDArray, most: int) -> NDArray:
+    """At most `most` of the values, evenly spread."""
+    return values if len(values) <= most else values[np.linspace(0, len(values) - 1, most).astype(np.intp)]

@@ -1,0 +1,37 @@
+"""From the scores of single cells to regions."""
+
+import numpy as np
+
+from ljweb.images.picture import Floats
+from ljweb.segmentation.discriminant import Discriminant, class_scores, softmax
+from ljweb.segmentation.features import Features
+from ljweb.segmentation.grid import SMALLEST_CELL
+
+# The size in pixels of the smallest regions worth keeping, and how far texture is averaged for each.
+TEXTURE_REACH = {4: 4, 8: 4, 16: 8, 32: 8, 64: 16}
+PIXELWISE = 1
+DETAILS = (PIXELWISE, *TEXTURE_REACH)
+
+_TEMPERATURE = 6  # neighbouring features repeat each other, so that raw scores are far too sure
+_ROUNDS = 5
+_PULL = 12  # the log odds that a cell's neighbours lend to the class that they all have
+_DOUBT = 1e-4  # no cell is so sure that its neighbours cannot outvote it
+_OWN_SHARE = 0.4
+
+
+def evidence(features: Features, discriminant: Discriminant, detail: int) -> Floats:
+    """Each cell's probabilities `(classes, rows, columns)` by its own texture."""
+    scores = class_scores(discriminant.scores(features.smoothed(TEXTURE_REACH[detail])))
+    return softmax(scores / _TEMPERATURE).reshape(-1, *features.coverage.shape)
+
+
+def regions(features: Features, own: Floats, detail: int, votes: Floats | None = None) -> Floats:
+    """Let neighbours agree: mean-field steps on a Potts model. Cells with `votes` from strokes keep those."""
+    around = features.blur(detail)
+    log_own, agreed = np.log(own + np.float32(_DOUBT)), own
+    for _ in range(_ROUNDS):
+        agreed = softmax(log_own + _PULL * around(agreed))
+        if votes is not None:
+            agreed = np.where(votes.any(axis=0), votes, agreed)
+    # The cells' own opinion stays in, so that probabilities are low where the neighbours had to overrule it.
+    return features.blur(SMALLEST_CELL)(agreed + _OWN_SHARE * (own - agreed))

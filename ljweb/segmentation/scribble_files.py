@@ -1,0 +1,125 @@
+"""Scribbles as people save them: a palette or grey PNG, or coloured strokes on a plain ground."""
+
+import json
+import os
+from collections.abc import Sequence
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, PngImagePlugin
+
+from ljweb.errors import InputError, naming
+from ljweb.images.reading import decode_unnamed, format_of
+from ljweb.segmentation.maps import COLOURS, LEGEND, PALETTE
+from ljweb.segmentation.scribbles import MAX_CLASSES
+
+# A pen is a pixel's value in a palette or grey file, or _COLOUR + 0xRRGGBB. 0 is the ground.
+_COLOUR = 1 << 24
+_WHITE = 0xFFFFFF
+_SOLID = 0.25  # the share of a pen's pixels that lie in 2 × 2 blocks, as the shades of a soft edge do not
+_EDGE_REACH = 8
+_ADVICE = "draw with a hard pen at least 3 pixels wide, on a transparent, black or white ground"
+
+
+class Scribbles(NamedTuple):
+    """One sheet a file, all with the same class numbers from 1."""
+
+    sheets: list[NDArray[np.uint8]]
+    names: list[str]
+    background: int | None
+
+
+def read_scribbles(paths: Sequence[str | os.PathLike[str]]) -> Scribbles:
+    """Number the pens of all files together: values in ascending order, or colours in the order of maps."""
+    planes: list[NDArray] = []
+    named: dict[int, str] = {}
+    background = None
+    for path in paths:
+        with naming(os.fspath(path)):
+            plane, header = _pens(path)
+            planes.append(_without_soft_edges(plane))
+            names, ground = _legend(header)
+            if any(named.setdefault(pen, name) != name for pen, name in enumerate(names, 1)):
+                raise InputError("it names its classes differently from the scribbles before it")
+            background = background or ground
+    own = {_COLOUR + int(code): number for number, code in enumerate(_codes(PALETTE[1 : len(COLOURS) + 1]))}
+    found = {pen for plane in planes for pen in np.unique(plane[plane != 0]).tolist()}
+    if len({pen >= _COLOUR for pen in found}) > 1:
+        raise InputError("some scribbles hold class numbers and others colours; save them all in one way")
+    if len(found) > MAX_CLASSES:
+        raise InputError(f"the scribbles hold {len(found)} classes; the limit is {MAX_CLASSES}")
+    pens = sorted(found, key=lambda pen: (own.get(pen, len(own)), pen))
+    sheets = [np.zeros(plane.shape, np.uint8) for plane in planes]
+    for sheet, plane in zip(sheets, planes, strict=True):
+        for number, pen in enumerate(pens, 1):
+            sheet[plane == pen] = number
+    names = [named.get(pen, f"#{pen - _COLOUR:06x}" if pen >= _COLOUR else f"class {pen}") for pen in pens]
+    return Scribbles(sheets, names, pens.index(background) + 1 if background in pens else None)
+
+
+def _pens(path: str | os.PathLike[str]) -> tuple[NDArray, Image.Image]:
+    pixels = np.atleast_3d(decode_unnamed(path).pixels)
+    content = Path(path).read_bytes()
+    if format_of(content) != "PNG":
+        raise InputError("scribbles must be a PNG, which keeps their values exact")
+    header = PngImagePlugin.PngImageFile(BytesIO(content))
+    colours = np.broadcast_to(pixels[..., :3], (*pixels.shape[:2], 3))
+    codes = _codes(colours >> 8 * (pixels.itemsize - 1))
+    is_grey = not np.ptp(colours, axis=2).any()
+    shades = colours[..., 0] if is_grey else codes
+    ground = _ground(pixels, shades, np.iinfo(pixels.dtype).max if is_grey else _WHITE)
+    if header.mode == "P":
+        # In a label picture, index 0 is unmarked. A drawing program puts the ground anywhere in the palette.
+        indices = np.asarray(header)
+        if ground[indices == 0].any() or np.count_nonzero(indices == 0) > np.count_nonzero(ground):
+            return indices, header
+    # Grey levels are class numbers, unless black is one of the pens.
+    return np.where(ground, 0, shades if is_grey and shades[~ground].all() else codes + _COLOUR), header
+
+
+def _ground(pixels: NDArray, shades: NDArray, white: int) -> NDArray[np.bool_]:
+    """What is transparent; else white, if that is most of the sheet; else black."""
+    if pixels.shape[2] == 4:
+        return pixels[..., 3] <= pixels[..., 3].max() // 2
+    is_white = shades == white
+    return is_white if 2 * np.count_nonzero(is_white) > shades.size else shades == 0
+
+
+def _codes(colours: NDArray) -> NDArray[np.int32]:
+    red, green, blue = (colours[..., channel].astype(np.int32) for channel in range(3))
+    return red << 16 | green << 8 | blue
+
+
+def _without_soft_edges(plane: NDArray) -> NDArray:
+    """Antialiasing leaves many shades along a stroke. They are unmarked, and no classes."""
+    pens, counts = np.unique(plane[plane != 0], return_counts=True)
+    if pens.max(initial=0) <= MAX_CLASSES:  # class numbers, too dark to have been painted
+        return plane
+    corner = plane[1:, 1:]
+    blocks = corner[(corner == plane[1:, :-1]) & (corner == plane[:-1, 1:]) & (corner == plane[:-1, :-1])]
+    solid, solid_counts = np.unique(blocks[blocks != 0], return_counts=True)
+    solid = solid[solid_counts >= np.maximum(_SOLID * counts[pens.searchsorted(solid)], 4)]
+    kept = np.isin(plane, solid)
+    near = np.asarray(Image.fromarray(kept).convert("F").reduce(_EDGE_REACH)) > 0
+    for axis in (0, 1):
+        near = near | np.roll(near, 1, axis) | np.roll(near, -1, axis)
+    rows, columns = np.nonzero((plane != 0) & ~kept)
+    lone = ~near[rows // _EDGE_REACH, columns // _EDGE_REACH]
+    thin = np.unique(plane[rows[lone], columns[lone]])  # far from any solid stroke, so strokes themselves
+    if len(solid) + len(thin) > (len(COLOURS) if len(thin) else MAX_CLASSES):
+        raise InputError(f"its {len(pens)} shades cannot be told apart as classes; {_ADVICE}")
+    return np.where(kept | np.isin(plane, thin), plane, 0)
+
+
+def _legend(header: Image.Image) -> tuple[list[str], int | None]:
+    """The names and the background that the Segment page writes into its scribbles."""
+    if header.mode != "P" or LEGEND not in header.info:
+        return [], None
+    try:
+        legend = json.loads(header.info[LEGEND])
+        return [str(name) for name in legend["names"]], legend["background"] and int(legend["background"])
+    except (ArithmeticError, KeyError, RecursionError, TypeError, ValueError) as error:
+        raise InputError("the class names in it are damaged") from error
