@@ -36,7 +36,7 @@ def calibrated(
 def _temperature(
     examples: Examples, tested: Sequence[np.ndarray], scores: Sequence[np.ndarray], classes: np.ndarray
 ) -> float:
-    """The temperature at which the `scores` of the `tested` rows give their true classes most likelihood."""
+    """The temperature at which the top probability best foretells whether a `tested` verdict is right."""
     rows = np.concatenate([np.flatnonzero(test) for test in tested])
     pictures, all_scores = examples.pictures[rows], np.concatenate(scores)
     truth = np.searchsorted(classes, examples.labels[rows][picture_starts(pictures)])
@@ -45,8 +45,8 @@ def _temperature(
 
     def loss(temperature: float) -> float:
         probabilities = picture_means(softmax(all_scores, temperature), pictures)
-        right = np.clip(probabilities[np.arange(len(truth)), truth], 1e-6, 1 - 1e-9)
-        return -float(np.mean((1 - doubt) * np.log(right) + doubt * np.log(1 - right)))
+        right = np.where(probabilities.argmax(axis=1) == truth, 1 - doubt, doubt)
+        return float(np.mean((probabilities.max(axis=1) - right) ** 2))
 
     best = float(np.ptp(all_scores, axis=1).mean()) or 1.0
     for factors in (2.0 ** np.arange(6, -15, -1), 2 ** np.linspace(1, -1, 17)):

@@ -39,7 +39,9 @@ def groups_per_class(labels: np.ndarray, groups: np.ndarray, classes: int = 0) -
     return np.bincount(np.unique(np.stack([labels, groups]), axis=1)[0], minlength=classes)
 
 
-def fold_splits(labels: np.ndarray, groups: np.ndarray, folds: int, rng: np.random.Generator) -> list[Split]:
+def fold_splits(
+    labels: np.ndarray, groups: np.ndarray, folds: int, rng: "np.random.Generator"
+) -> list[Split]:
     """Deal whole groups into folds, each to the fold that has least of its classes so far."""
     groups = np.unique(groups, return_inverse=True)[1]
     content = np.zeros((groups.max() + 1, labels.max() + 1), np.float32)
@@ -56,7 +58,7 @@ def fold_splits(labels: np.ndarray, groups: np.ndarray, folds: int, rng: np.rand
     return [Split(~test, test) for test in tests if test.any()]
 
 
-def shot_split(labels: np.ndarray, groups: np.ndarray, shots: int, rng: np.random.Generator) -> Split:
+def shot_split(labels: np.ndarray, groups: np.ndarray, shots: int, rng: "np.random.Generator") -> Split:
     """Train on `shots` random groups of each class, and test on the other groups.
 
     A group of several classes that one class picks is never tested, and trains only where it is needed.

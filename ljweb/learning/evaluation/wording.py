@@ -6,6 +6,7 @@ import numpy as np
 
 import ljweb
 from ljweb.descriptors import DESCRIPTORS
+from ljweb.images.preparation import Preparation
 from ljweb.learning import vitals
 from ljweb.learning.classifiers import CLASSIFIERS
 from ljweb.learning.evaluation.results import Comparison, Findings, Result
@@ -149,17 +150,20 @@ def methods(found: Findings) -> str:
     return " ".join(sentences)
 
 
-def _treatment(found: Findings) -> list[str]:
-    steps, settings = found.table.preparation, found.settings
+def steps_in_words(steps: Preparation) -> str:
+    """What follows "Pictures were"."""
     done = [
         steps.crop and "cropped by {}, {}, {} and {} pixels (top, right, bottom, left)".format(*steps.crop),
         steps.size and f"resized to {steps.size} pixels on the shorter side",
         steps.grey and "converted to grey",
         steps.tile and f"cut into tiles of {steps.tile} × {steps.tile} pixels",
     ]
-    said = [
-        f"Pictures were {', then '.join(str(step) for step in done if step) or 'used at their own size'}."
-    ]
+    return ", then ".join(str(step) for step in done if step) or "used at their own size"
+
+
+def _treatment(found: Findings) -> list[str]:
+    steps, settings = found.table.preparation, found.settings
+    said = [f"Pictures were {steps_in_words(steps)}."]
     if steps.tile and not found.tiles_alone:
         said.append("A picture's verdict was the mean of its tiles' probabilities.")
     if noise := settings.noise:
