@@ -76,7 +76,7 @@ class _Display:
     def show(self, step: Progress) -> None:
         now = time.monotonic()
         if self.bar is None:
-            if now < self.due:
+            if now < self.due or step.done == step.total:
                 return
             self._start()
         if step.stage != self.stage:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ljweb.datasets import outex
 from ljweb.datasets.dataset import Dataset, Entry, Skipped
-from ljweb.datasets.files import File, Listing, first_bytes
+from ljweb.datasets.files import File, Listing, clean_name, first_bytes
 from ljweb.datasets.folders import read_folders
 from ljweb.datasets.manifest import ListedFiles, is_manifest, read_manifest
 from ljweb.datasets.masks import could_be_mask, is_mask, pair_masks
@@ -52,7 +52,8 @@ def _by_manifest(files: Listing, manifest: str, needs_labels: bool) -> Dataset:
     anywhere = ListedFiles(files)
 
     def find(written: str) -> tuple[str, File] | None:
-        return (folder + written, files[folder + written]) if folder + written in files else anywhere(written)
+        beside = folder + clean_name(written)
+        return anywhere(beside if beside in files else written)
 
     with naming(manifest):
         listed = read_manifest(files[manifest], find, needs_labels)

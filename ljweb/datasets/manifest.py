@@ -13,6 +13,7 @@ from pathlib import Path
 from ljweb.datasets.dataset import Dataset, Entry, Skipped
 from ljweb.datasets.files import File, Listing, clean_name, first_bytes, list_folder, small_content
 from ljweb.datasets.folders import SIDES
+from ljweb.descriptors import DESCRIPTORS
 from ljweb.errors import InputError, naming
 
 Row = dict[str, str]
@@ -21,7 +22,6 @@ Finder = Callable[[str], tuple[str, File] | None]
 _KNOWN = ("file", "label", "group", "mask", "split")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what Excel saves
 _TITLE_ROWS = 20
-_MOST_COLUMNS = 20
 _VERDICT_COLUMNS = {"unfamiliar", "predicted", "probability"}
 
 
@@ -31,11 +31,12 @@ def is_manifest(name: str, file: File) -> bool:
         return False
     try:
         start = first_bytes(file, 2**16)
-        # Only the header matters here, so a letter cut in half at the end must not.
+        # The column names are ASCII, which reads alike in every encoding but for a mark and padding.
         header, _ = _table(start.decode("latin-1").replace("\0", "").lstrip("ï»¿ÿþ"))
     except InputError:
         return False
-    return "label" in header and len(header) <= _MOST_COLUMNS and not _VERDICT_COLUMNS & set(header)
+    has_features = sum(column.partition("_")[0] in DESCRIPTORS for column in header) > 3
+    return "label" in header and not has_features and not _VERDICT_COLUMNS & set(header)
 
 
 def read_manifest(file: File, find: Finder, needs_labels: bool) -> Dataset:

@@ -64,13 +64,13 @@ def pair_masks(pictures: Iterable[str], masks: Iterable[str]) -> dict[str, str]:
 
 
 def masks_on_disk(pictures: Mapping[str, str]) -> Listing:
-    """The masks of pictures that were named one by one, from their folders and the folders above those."""
+    """The masks of pictures that were named one by one, from their folders and the two above those."""
     folders = {Path(path).parent for path in pictures.values()}
     near: Listing = {}
     for folder in folders:
         with suppress(OSError), os.scandir(folder) as children:
             near |= {clean_name(child.path): child.path for child in children if is_mask(child.name)}
-    for home in folders | {folder.parent for folder in folders}:
+    for home in {home for folder in folders for home in (folder, *folder.parents[:2])}:
         if (home / "masks").is_dir():
             prefix = clean_name(str(home / "masks"))
             near |= {f"{prefix}/{name}": file for name, file in list_folder(home / "masks").items()}

@@ -1,7 +1,8 @@
 """The ways in: a path, paths named one by one, a page's uploads, or arrays."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -32,8 +33,8 @@ def open_dataset(
     The patterns are regular expressions, searched in each file's name; the first bracket is the value.
     With `labelled=False`, pictures without a label are kept.
     """
-    with naming(os.fspath(source)):
-        found = _open_path(Path(os.path.abspath(source)), labelled and not label_pattern)  # noqa: PTH100
+    with _named_path(source) as path:
+        found = _open_path(path, labelled and not label_pattern)
         return _finished(found, label_pattern, group_pattern, labelled)
 
 
@@ -64,12 +65,13 @@ def open_pictures(paths: Iterable[PathLike]) -> Dataset:
     skipped: list[Skipped] = []
     single: dict[str, str] = {}
     for name in dict.fromkeys(os.fspath(path) for path in paths):
-        path = Path(os.path.abspath(name))  # noqa: PTH100
-        with naming(name):
-            if path.is_dir() or stored.is_zip(str(path)):
+        with _named_path(name) as path:
+            if path.is_dir() or path.suffix.lower() == ".zip":
                 inside = loose_pictures(_list(path))
                 entries += [replace(e, file=f"{name.rstrip('/')}/{e.file}") for e in inside.entries]
                 skipped += [Skipped(f"{name.rstrip('/')}/{file}", why) for file, why in inside.skipped]
+            elif not path.exists():
+                raise InputError("no such file")
             elif is_mask(f"{path.parent.name}/{path.name}"):
                 skipped.append(Skipped(name, "a mask, not a picture"))
             else:
@@ -111,8 +113,21 @@ def _text(value: object) -> str | None:
     return None if value is None else str(value)
 
 
+@contextmanager
+def _named_path(given: PathLike) -> Iterator[Path]:
+    """The absolute path, which workers need. Errors inside name it as it was given."""
+    with naming(os.fspath(given)):
+        try:
+            yield Path(os.path.abspath(given))  # noqa: PTH100 (resolving a link would change its name)
+        except OSError as error:
+            raise InputError(f"cannot be read ({error.strerror})") from error
+
+
 def _open_path(path: Path, needs_labels: bool) -> Dataset:
-    if path.name.isdigit() and (path.parent.is_file() or (path / "train.txt").is_file()):
+    is_problem = path.parent.is_file() or (
+        (path / "train.txt").is_file() and (path.parent / "images").is_dir()
+    )
+    if path.name.isdigit() and is_problem:
         return read_layout(_list(path.parent), needs_labels, problem=path.name)
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise InputError("a spreadsheet; save it as CSV")

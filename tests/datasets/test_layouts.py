@@ -155,7 +155,7 @@ def test_pictures_named_one_by_one_keep_their_order(tmp_path, monkeypatch):
     )
     dataset = open_pictures(["z.png", "more", "p.zip"])
     assert [entry.file for entry in dataset.entries] == ["z.png", "more/a.png", "p.zip/b.png"]
-    with pytest.raises(InputError, match=r"typo\.png: .*No such file"):
+    with pytest.raises(InputError, match=r"typo\.png: no such file"):
         open_pictures(["z.png", "typo.png"])
 
 

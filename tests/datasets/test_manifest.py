@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ljweb import InputError
+from ljweb import InputError, feature_names
 from ljweb.datasets import dataset_from_files, open_dataset
 from tests.datasets.making import encoded, pictures, pixels_of, table, written
 
@@ -56,7 +56,11 @@ def test_a_manifest_among_the_pictures_is_followed(bring):
 
 @pytest.mark.parametrize(
     "header",
-    ["file,kind,licence", "file,label,probability,unfamiliar", "file,label,group" + ",feature" * 24],
+    [
+        "file,kind,licence",
+        "file,label,probability,unfamiliar",
+        ",".join(["file", "label", *feature_names("lbpv")]),
+    ],
     ids=["credits", "verdicts", "features"],
 )
 def test_other_tables_among_the_pictures_are_no_manifest(header):

@@ -26,6 +26,12 @@ def test_where_a_mask_may_be(bring, name):
     assert dataset.classes == ["bark", "rock"]
 
 
+def test_pictures_named_one_by_one_find_masks_beside_images(tmp_path):
+    files = pictures("images/bark/1.png", "images/rock/1.png")
+    written(tmp_path, files | {"masks/bark/1.png": MASK})
+    assert_only_the_first_is_masked(open_pictures(tmp_path / name for name in files))
+
+
 def test_masks_beside_images(bring):
     dataset = bring(pictures("images/bark/1.png", "images/rock/1.png") | {"masks/bark/1.png": MASK})
     assert_only_the_first_is_masked(dataset)

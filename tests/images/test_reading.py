@@ -306,6 +306,8 @@ WHOLE_FILES = [
     *(saved(noise("u1", 3), format) for format in ("PNG", "JPEG", "BMP", "GIF", "WEBP", "PPM", "TIFF")),
     imagecodecs.png_encode(noise("u2", 3)),
     tiff(noise("u2", 3), compression="lzw"),
+    tiff(noise("u2"), compression="lzw"),
+    tiff(noise("u1", 3), compression="webp"),
     tiff(noise("f8")),
     b"P5 40 33 4095 " + bytes(2 * 40 * 33),
     sun(noise()),
@@ -314,9 +316,10 @@ WHOLE_FILES = [
 
 
 @pytest.mark.parametrize("data", WHOLE_FILES, ids=range(len(WHOLE_FILES)))
-def test_half_a_file_is_refused(data):
-    with pytest.raises(InputError):
+def test_half_a_file_is_refused_and_no_decoder_prints(data, capfd):
+    with pytest.raises(InputError, match="truncated"):
         read_image(data[: len(data) // 2])
+    assert capfd.readouterr().err == ""
 
 
 @settings(max_examples=300)

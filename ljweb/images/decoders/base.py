@@ -1,0 +1,100 @@
+"""What all decoders share: the size limit, and the reading that Pillow does without loss."""
+
+import importlib
+from types import ModuleType
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from ljweb.errors import InputError
+
+# Made directly, not by Image.open: our size limit then stands in for Pillow's, and one plugin is imported.
+_PLUGINS = {
+    "PNG": "Png",
+    "JPEG": "Jpeg",
+    "TIFF": "Tiff",
+    "BMP": "Bmp",
+    "GIF": "Gif",
+    "WebP": "WebP",
+    "PNM": "Ppm",
+    "Sun": "Sun",
+}
+_ORIENTATION = 274
+
+
+class Frame(NamedTuple):
+    pixels: np.ndarray
+    orientation: object = None  # the EXIF value that is still to be applied
+    has_more: bool = False
+
+
+class Encoded(NamedTuple):
+    """A seekable file of a known format, and the most pixels that it may hold."""
+
+    file: BinaryIO
+    kind: str
+    max_pixels: int
+
+    @property
+    def too_large(self) -> str:
+        return f"over the limit of {self.max_pixels / 1e6:g} megapixels"
+
+    def check_size(self, width: int, height: int) -> None:
+        if width * height > self.max_pixels:
+            raise InputError(f"{width} × {height} pixels is {self.too_large}")
+        if min(width, height) < 1:
+            raise InputError("the picture has no pixels")
+
+    def header(self) -> Any:
+        """A Pillow image whose size is allowed, and whose pixels are not yet read."""
+        plugin = _PLUGINS[self.kind]
+        self.file.seek(0)
+        image = getattr(importlib.import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")(self.file)
+        self.check_size(*image.size)
+        return image
+
+
+def optional(module: str, advice: str) -> ModuleType:
+    """A decoder that is always installed natively, but may be missing in the browser."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(advice) from error
+
+
+def loaded(image: Any) -> Frame:
+    has_more = getattr(image, "is_animated", False)
+    pixels = _pillow_pixels(image)
+    return Frame(pixels, _orientation(image), has_more)
+
+
+def _orientation(image: Image.Image) -> object:
+    try:
+        return image.getexif().get(_ORIENTATION)
+    except Exception:  # damaged metadata does not spoil the pixels
+        return None
+
+
+def _pillow_pixels(image: Image.Image) -> np.ndarray:
+    image.load()
+    if image.mode.startswith(("I", "F")):
+        return with_keyed_alpha(np.asarray(image), image)
+    is_grey = image.mode in ("1", "L", "LA") or (image.mode == "P" and _has_grey_palette(image))
+    mode = ("L" if is_grey else "RGB") + ("A" if image.has_transparency_data else "")
+    if image.mode == "P" and mode == "LA":
+        image = image.convert("RGBA")
+    return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def _has_grey_palette(image: Image.Image) -> bool:
+    palette = image.getpalette() or []
+    return palette[0::3] == palette[1::3] == palette[2::3]
+
+
+def with_keyed_alpha(pixels: np.ndarray, image: Image.Image) -> np.ndarray:
+    """A PNG may declare one value transparent, which Pillow honours at 8 bits only."""
+    if "transparency" not in image.info:
+        return pixels
+    visible = (np.atleast_3d(pixels) != image.info["transparency"]).any(axis=2)
+    return np.dstack([pixels, visible * np.uint16(65535)])
