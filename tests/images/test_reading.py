@@ -201,6 +201,13 @@ def test_orientation_is_applied_exactly_once(orientation):
         assert np.abs(read_image(lossy) - upright.astype(int)).mean() < 2
 
 
+def test_jpeg_is_the_same_where_pillow_lacks_libjpeg_turbo(monkeypatch):
+    data = saved(noise("u1", 3), "JPEG", exif=exif(6))
+    native = read_image(data)
+    monkeypatch.setattr("PIL.features.check", lambda _: False)
+    assert_same(read_image(data), native)
+
+
 def test_damaged_exif_does_not_spoil_the_picture():
     assert read_image(saved(noise(), "JPEG", exif=b"Exif\0\0II*\0\xff\xff\xff\x7f")).shape == (33, 40)
 

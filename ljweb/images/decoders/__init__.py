@@ -1,19 +1,16 @@
 """The first frame of each file format. Pillow reads it, except where Pillow would lose depth."""
 
-import importlib
 import logging
 import math
-import os
 import re
 import warnings
-from types import ModuleType
-from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
-from PIL import Image
+from PIL import Image, features
 
 from ljweb.errors import InputError
-from ljweb.images.decoders.base import Encoded, Frame, loaded, optional, with_keyed_alpha
+from ljweb.images import jpeg
+from ljweb.images.decoders.base import Encoded, Frame, loaded, optional, orientation, with_keyed_alpha
 from ljweb.images.decoders.tiff import tiff_frame
 
 __all__ = ["Encoded", "first_frame"]
@@ -25,7 +22,7 @@ for _library in ("PIL", "tifffile"):
 
 def first_frame(encoded: Encoded) -> Frame:
     """Decode to `(H, W)`, or to `(H, W, 2|3|4)` with any alpha last."""
-    decoder = {"PNG": _png, "PNM": _pnm, "TIFF": tiff_frame, "HEIC": _heic}.get(encoded.kind)
+    decoder = {"PNG": _png, "JPEG": _jpeg, "PNM": _pnm, "TIFF": tiff_frame, "HEIC": _heic}.get(encoded.kind)
     try:
         with warnings.catch_warnings():
             # Pillow warns of its own size limit, and of damaged metadata that we do not use.
@@ -59,6 +56,13 @@ def _png(encoded: Encoded) -> Frame:
     pixels = np.asarray(image).astype(np.uint16) << 8
     pixels |= unpacked_as(layout.replace("16B", "16L"))
     return frame._replace(pixels=with_keyed_alpha(pixels, image))
+
+
+def _jpeg(encoded: Encoded) -> Frame:
+    image = encoded.header()
+    if features.check("libjpeg_turbo") or not jpeg.has_halved_colour(image):
+        return loaded(image)
+    return Frame(jpeg.turbo_pixels(encoded.header), orientation(image))
 
 
 def _pnm(encoded: Encoded) -> Frame:

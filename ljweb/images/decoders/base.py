@@ -66,10 +66,10 @@ def optional(module: str, advice: str) -> ModuleType:
 def loaded(image: Any) -> Frame:
     has_more = getattr(image, "is_animated", False)
     pixels = _pillow_pixels(image)
-    return Frame(pixels, _orientation(image), has_more)
+    return Frame(pixels, orientation(image), has_more)
 
 
-def _orientation(image: Image.Image) -> object:
+def orientation(image: Image.Image) -> object:
     try:
         return image.getexif().get(_ORIENTATION)
     except Exception:  # damaged metadata does not spoil the pixels
