@@ -69,6 +69,8 @@ def guesses(model: Model, head: str, verdict: Verdict, truth: str | None) -> str
     """A head's verdict and its next two guesses, with how often it is right on pictures that it never saw."""
     others = np.argsort(-verdict.probabilities, kind="stable")[1 : 1 if verdict.refusal else 3]
     bars = "".join(_bar(model.classes[place], verdict.probabilities[place]) for place in others)
+    if verdict.unfamiliar:
+        bars += "<small>This is unlike its training pictures, so do not trust these guesses.</small>"
     measured = model.facts["held_out"][head]
     note = (
         f"On unseen pictures: {measured['first']:.0%} right at first guess, {measured['three']:.0%} in three."
@@ -92,7 +94,7 @@ def _bar(label: str, probability: float, mark: str = "", unfamiliar: bool = Fals
     )
     flag = ' <i title="Unlike anything that the model was trained on">unfamiliar</i>' if unfamiliar else ""
     return (
-        f'<div class="lj-bar" style="--share: {probability:.0%}">{sign}'
+        f'<div class="lj-bar" style="--share: {0 if unfamiliar else probability:.0%}">{sign}'
         f"<span>{escape(sample_title(label))}{flag}</span><data>{probability:.0%}</data></div>"
     )
 

@@ -125,7 +125,7 @@ def _energy_chart(grids: Mapping[str, np.ndarray], colour: str) -> Chart:
     axis = {
         "title": "direction, degrees",
         "values": [turn * step for turn in range(directions)],
-        "format": "~f",
+        "format": ".1~f",
     }
     encoding = {
         "opacity": {

@@ -22,7 +22,7 @@ class Upload(NamedTuple):
 async def picture_uploader(key: str, label: str = "Your own picture", min_side: int = 1) -> Upload | None:
     """Draw an uploader and return its last good picture, which outlives a bad file and a page switch."""
     file = st.file_uploader(
-        label, key=key, max_upload_size=platform.PICTURE_MEGABYTES, on_change=_forget_if_removed, args=[key]
+        label, key=key, max_upload_size=platform.PICTURE_MEGABYTES, on_change=_note_removal, args=[key]
     )
     st.caption(f"Up to {platform.PICTURE_MEGAPIXELS} megapixels. {platform.where_uploads_go()}")
     return await last_good_picture(key, file, min_side)
@@ -41,7 +41,7 @@ async def last_good_picture(key: str, file: UploadedFile | None, min_side: int =
         state["tried"] = file.file_id
     if file is not None and state["fault"]:
         st.warning(plain(state["fault"]))
-    upload = state.get("good")
+    upload = None if state.get("removed") else state.get("good")
     for note in upload.notes if upload else ():
         st.caption(plain(note))
     return upload
@@ -52,9 +52,10 @@ def forget(key: str) -> None:
     st.session_state.get(f"upload {key}", {}).pop("good", None)
 
 
-def _forget_if_removed(key: str) -> None:
-    if st.session_state[key] is None and not st.session_state.get(f"upload {key}", {}).get("fault"):
-        forget(key)
+def _note_removal(key: str) -> None:
+    """A new file first removes the old one, and may then be bad. So a removed picture is only hidden."""
+    state = st.session_state[f"upload {key}"]
+    state["removed"] = st.session_state[key] is None and not state.get("fault")
 
 
 def _read(file: UploadedFile, min_side: int) -> Upload:

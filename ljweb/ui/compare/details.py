@@ -11,8 +11,8 @@ from ljweb.ui.compare.settings import CHARTS, SHOW
 from ljweb.ui.compare.verdicts import Comparison
 
 _EXPLANATIONS = {
-    "fourier": "The power of the waves in each direction. Each strip runs from coarse waves down to fine ones.",
-    "gabor": "The energy under 20 wave-shaped filters. Each strip runs from coarse ones down to fine ones.",
+    "fourier": "The power of the waves in each direction. Each strip runs from coarse down to fine.",
+    "gabor": "The energy under 20 wave-shaped filters. Each strip runs from coarse down to fine.",
     "lbp": "A pixel's code says which of its eight neighbours are brighter. Bars count the codes, on a "
     "square-root scale.",
     "lbpv": "Like LBP, but a code ignores direction, and a pixel counts for more where contrast is high.",

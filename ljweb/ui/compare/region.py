@@ -17,19 +17,18 @@ _MAX_ASPECT = 4
 def chosen_region(source: Source) -> Box:
     """A sample's region is in the link. That of a visitor's own picture stays in the session."""
     shape = source.picture.shape
-    own = remembered("compare's own region", source.id, dict[str, Box])
+    own_id, own_box = st.session_state.get("compare's own region", (None, None))
 
     def keep(box: Box) -> None:
-        box = _fitted(box, shape)
         if source.truth:
-            REGION.set(box)
+            REGION.set(_fitted(box, shape))
         else:
-            own["box"] = box
+            st.session_state["compare's own region"] = source.id, _fitted(box, shape)
 
     if source.truth:
         wanted = Box(*REGION.value) if REGION.value else _centred(shape, _SAMPLE_REGION, _SAMPLE_REGION)
     else:
-        wanted = own.get("box") or Box(0, 0, *shape)
+        wanted = own_box if own_id == source.id else Box(0, 0, *shape)
     box = _fitted(wanted, shape)
 
     shown = remembered("compare's canvas", source.id, lambda: thumbnail(source.picture, 2 * _LONGEST))

@@ -11,7 +11,7 @@ CHARTS = [*PAIRED, "ljp", "noise"]
 
 link = Link("compare")
 SOURCE = link.choice("source", "sample", SOURCES)
-SAMPLE = link.choice("sample", "brick_1", SAMPLE_NAMES)
+SAMPLE = link.choice("sample", "paving_1", SAMPLE_NAMES)
 REGION = link.integers("region", 4, MAX_PIXELS)  # top, left, height and width in the sample's right half
 NOISE = link.choice("noise", "none", SNRS)
 ROTATION = link.number("rotation", 0, -180, 180)
