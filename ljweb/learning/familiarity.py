@@ -18,8 +18,11 @@ from ljweb.learning.splits import Split
 
 # Features are summed, with random signs, into this many values. That keeps distances to about 6 %.
 SKETCH = 128
-FAMILIAR_SHARE = 0.965
-_GRAIN_MARGINS = np.array([0.05, 0.05, 0.25])
+FALSE_ALARMS = 0.045
+
+# For roughness, evenness and ink: the share of training values ignored at each end, and the room added.
+_GRAIN_RAREST = (0.01, 0.01, 0.05)
+_GRAIN_MARGINS = np.array([0.05, 0.05, 0.1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +36,18 @@ class Familiarity:
 
     def unfamiliar(self, rows: np.ndarray, facts: np.ndarray) -> bool:
         """Judge one picture from its pieces' features and vitals."""
-        grain = facts[:, vitals.GRAIN].mean(axis=0)
-        return bool(
-            not facts[:, vitals.DEVIATION].any()
-            or ((grain < self.lowest) | (grain > self.highest)).any()
-            or _novelty(_distances(_sketch(rows, self.scale, self.histogram), self.means), self.reach).mean()
-            > 1
-        )
+        if not facts[:, vitals.DEVIATION].any() or self.odd_grain(facts.mean(axis=0)):
+            return True
+        return bool(self.novelty(rows).mean() > 1)
+
+    def odd_grain(self, facts: np.ndarray) -> np.ndarray:
+        grain = facts[..., vitals.GRAIN]
+        return np.any((grain < self.lowest) | (grain > self.highest), axis=-1)
+
+    def novelty(self, rows: np.ndarray) -> np.ndarray:
+        """Each row's distance to a class, in units of that class's reach, for the nearest class."""
+        distances = _distances(_sketch(rows, self.scale, self.histogram), self.means)
+        return (distances / self.reach).min(axis=1)
 
 
 def fit_familiarity(examples: Examples, view: View, splits: Sequence[Split]) -> Familiarity:
@@ -58,26 +66,30 @@ def fit_familiarity(examples: Examples, view: View, splits: Sequence[Split]) -> 
         centres = class_means(sketches, labels)
         return Familiarity(scale, histogram, centres, _radii(sketches, centres, labels), *bounds)
 
-    def novelty(shapes: Familiarity, test: np.ndarray) -> np.ndarray:
-        sketches = _sketch(view.rows(examples, test), shapes.scale, shapes.histogram)
-        return picture_means(
-            _novelty(_distances(sketches, shapes.means), shapes.reach), examples.pictures[test]
-        )
+    def held_out_novelty(split: Split) -> np.ndarray:
+        novelty = class_shapes(split.train).novelty(view.rows(examples, split.test))
+        return picture_means(novelty, examples.pictures[split.test])
 
     whole = class_shapes(everything)
     if not splits:
         # Nothing tells how far a new picture strays, so a class reaches as far as the nearest other class.
         apart = np.sort(_distances(whole.means, whole.means), axis=1)[:, 1]
         return replace(whole, reach=np.maximum(apart, 2 * whole.reach))
-    held_out = np.concatenate([novelty(class_shapes(train), test) for train, test in splits])
-    return replace(whole, reach=whole.reach * np.float32(_upper_limit(held_out)))
+    held_out = np.concatenate([held_out_novelty(split) for split in splits])
+    originals = ~examples.copies
+    odd = whole.odd_grain(picture_means(examples.vitals[originals], examples.pictures[originals])).mean()
+    limit = _upper_limit(held_out, 1 - max(FALSE_ALARMS - odd, FALSE_ALARMS / 2))
+    return replace(whole, reach=whole.reach * np.float32(limit))
 
 
 def _grain_bounds(examples: Examples) -> np.ndarray:
     """The range of the grain without its rarest values, but with every class's usual one."""
     grain = examples.vitals[:, vitals.GRAIN]
     medians = [np.median(grain[examples.labels == label], axis=0) for label in np.unique(examples.labels)]
-    usual = np.concatenate([medians, np.quantile(grain, [0.01, 0.99], axis=0)])
+    ends = [
+        np.quantile(values, [rare, 1 - rare]) for values, rare in zip(grain.T, _GRAIN_RAREST, strict=True)
+    ]
+    usual = np.concatenate([medians, np.transpose(ends)])
     margins = _GRAIN_MARGINS + 4 * grain.std(axis=0) / np.sqrt(len(np.unique(examples.groups)))
     return np.array([usual.min(axis=0) - margins, usual.max(axis=0) + margins], np.float32)
 
@@ -95,10 +107,6 @@ def _distances(sketches: np.ndarray, means: np.ndarray) -> np.ndarray:
     return np.sqrt(np.stack([squares(sketches - mean) for mean in means], axis=1))
 
 
-def _novelty(distances: np.ndarray, reach: np.ndarray) -> np.ndarray:
-    return (distances / reach).min(axis=1)
-
-
 def _radii(sketches: np.ndarray, means: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Each class's own spread, drawn toward the common one as if by four more pictures."""
     scatter, counts = np.bincount(labels, squares(sketches - means[labels])), np.bincount(labels)
@@ -106,9 +114,8 @@ def _radii(sketches: np.ndarray, means: np.ndarray, labels: np.ndarray) -> np.nd
     return np.sqrt((scatter + 4 * common) / (counts + 3) + 1e-6).astype(np.float32)
 
 
-def _upper_limit(held_out: np.ndarray) -> float:
-    """What FAMILIAR_SHARE of new pictures will stay under; with too few to tell, a bit past the largest."""
-    rank = FAMILIAR_SHARE * (len(held_out) + 1)
-    if rank > len(held_out):
+def _upper_limit(held_out: np.ndarray, share: float) -> float:
+    """What that share of new pictures will stay under; with too few to tell, a bit past the largest."""
+    if share * (len(held_out) + 1) > len(held_out):
         return max(float(held_out.max()), 1e-3) * (1 + 1 / len(held_out))
-    return max(float(np.quantile(held_out, FAMILIAR_SHARE, method="weibull")), 1e-3)
+    return max(float(np.quantile(held_out, share, method="weibull")), 1e-3)

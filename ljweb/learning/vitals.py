@@ -7,31 +7,51 @@ import numpy as np
 
 from ljweb.images.picture import Picture
 
-NAMES = ("mean", "deviation", "red", "blue", "size", "roughness", "evenness", "skew", "peak", "colour")
+NAMES = ("mean", "deviation", "red", "blue", "size", "roughness", "evenness", "ink", "peak", "colour")
 DEVIATION, PEAK, COLOUR = map(NAMES.index, ("deviation", "peak", "colour"))
 CONTROL = slice(0, NAMES.index("roughness"))
 GRAIN = slice(NAMES.index("roughness"), PEAK)
 
 _SAMPLED_PIXELS = 128 * 128
+_CELL = 8
 
 
 def vitals(picture: Picture) -> np.ndarray:
     """One float32 value for each of NAMES, from a grid of pixels inside the mask."""
     area = picture.shape[0] * picture.shape[1] if picture.mask is None else np.count_nonzero(picture.mask)
     # An odd step does not fall in with the grids of JPEG and of camera sensors.
-    here, right, below = _neighbours(picture, round((area / _SAMPLED_PIXELS) ** 0.5) | 1)
+    step = round((area / _SAMPLED_PIXELS) ** 0.5) | 1
+    here, right, below = _neighbours(picture, step)
     grey, *beside = (part.grey().ravel().astype(np.float64) for part in (here, right, below))
     mean, peak = grey.mean(), np.abs(grey).max()
     deviation = grey.std() if np.ptp(grey) > 1e-6 * peak else 0
     red, _, blue = here.intensity().mean(axis=(0, 1), dtype=np.float64) if here.is_colour else [mean] * 3
 
     steps = np.abs(np.stack(beside) - grey) / (deviation or 1)
-    standard = (grey - mean) / (deviation or 1)
     roughness = (steps * steps).mean(axis=1).min() / 2  # 1 for white noise
-    evenness = np.count_nonzero(steps.max(axis=0) < 0.01) / len(grey)  # near 1 for a page of text
-    skew = np.arcsinh((standard * standard * standard).mean())
+    evenness = np.count_nonzero(steps.max(axis=0) < 0.01) / len(grey)  # near 1 for a drawing
     control = (mean, deviation, red - mean, blue - mean, np.log(area))
-    return np.array([*control, roughness, evenness, skew, peak, picture.is_colour], np.float32)
+    return np.array([*control, roughness, evenness, _ink(picture, step), peak, picture.is_colour], np.float32)
+
+
+def _ink(picture: Picture, step: int) -> float:
+    """Near 0 for most textures, and 0.3 to 1 for print: dark marks on even paper, in most small cells."""
+
+    def cells(plane: np.ndarray) -> np.ndarray:
+        down, across = (side // _CELL for side in plane.shape)
+        whole = plane[: down * _CELL, : across * _CELL].reshape(down, _CELL, across, _CELL)
+        return whole.swapaxes(1, 2).reshape(-1, _CELL * _CELL)
+
+    levels = cells(Picture(picture.pixels[::step, ::step]).grey())
+    if picture.mask is not None:
+        levels = levels[cells(picture.mask[::step, ::step]).all(axis=1)]
+    if not len(levels):
+        return 0
+    dark, usual, light = np.sort(levels, axis=1)[:, [3, 44, 59]].T  # the 5th, 70th and 95th percentiles
+    contrast = (light - dark) / (np.maximum(light, -dark) + 1e-20)
+    paper = 1 - 4 * (light - usual) / (light - dark + 1e-20)
+    typical_contrast, typical_paper = np.sort([contrast, paper])[:, len(levels) // 2]
+    return max(typical_contrast * typical_paper, 0)
 
 
 def _neighbours(picture: Picture, step: int) -> list[Picture]:
