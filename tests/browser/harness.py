@@ -9,7 +9,6 @@ import socket
 import subprocess
 import sys
 import threading
-import time
 from contextlib import contextmanager
 from functools import cache
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -114,6 +113,7 @@ class App:
         )
         self.context.set_default_timeout(PATIENCE)
         self.context.route(OTHER_HOST, self._refuse)
+        self.context.add_init_script(path=Path(__file__).with_name("settled.js"))
         self.page = self.context.new_page()
         self.page.on("console", self._note_refusal)
 
@@ -160,15 +160,8 @@ class App:
         return self.settle()
 
     def settle(self):
-        """Wait until the script has stopped running, and check that it shows no error."""
-        app = self.page.get_by_test_id("stApp")
-        quiet_since = time.monotonic()
-        while time.monotonic() - quiet_since < 0.5:
-            if app.get_attribute("data-test-script-state") != "notRunning":
-                expect(app).to_have_attribute("data-test-script-state", "notRunning")
-                quiet_since = time.monotonic()
-            self.page.wait_for_timeout(40)
-        expect(self.page.get_by_test_id("stSkeleton")).to_have_count(0)
+        """Wait until the script has stopped running, note when as `finished`, and check for errors."""
+        self.finished = self.page.evaluate("patience => settled(patience)", PATIENCE) / 1000
         self.check()
         return self.page
 
