@@ -108,13 +108,17 @@ def _polar_cells(shape: tuple[int, ...], top: int, bottom: int) -> tuple[NDArray
 @lru_cache(maxsize=12)
 def _gabor_bank(shape: tuple[int, ...], top: int, bottom: int) -> Floats:
     """Each filter's squared gain at each frequency plus that at its opposite."""
-    near, far = (
-        [axis.astype(np.float32) for axis in _frequencies(shape, top, bottom, sign)] for sign in (1, -1)
-    )
-    return np.array(
-        [
-            (gabor_gain(near[0], near[1], scale, turn) + gabor_gain(far[0], far[1], scale, turn)).ravel()
-            for scale in range(GABOR_SCALES)
-            for turn in range(GABOR_ANGLES)
-        ]
-    )
+    bank = np.zeros((GABOR_SCALES, GABOR_ANGLES, bottom - top, shape[1] // 2 + 1), np.float32)
+    for sign in (1, -1):
+        u, v = (axis.astype(np.float32) for axis in _frequencies(shape, top, bottom, sign))
+        for scale, turn in np.ndindex(GABOR_SCALES, GABOR_ANGLES):
+            angle = np.pi * turn / GABOR_ANGLES
+            rows, columns = _in_reach(2**scale * v, np.sin(angle)), _in_reach(2**scale * u, np.cos(angle))
+            bank[scale, turn, rows, columns] += gabor_gain(u[columns], v[rows], scale, turn)
+    return bank.reshape(GABOR_SCALES * GABOR_ANGLES, -1)
+
+
+def _in_reach(frequencies: NDArray, direction: float) -> slice:
+    """Where along one axis a filter's gain can count: within six of its lengths of its centre."""
+    near = np.flatnonzero(np.abs(frequencies - _GABOR_CENTRE * direction) < 6 * _GABOR_LENGTH)
+    return slice(near[0], near[-1] + 1) if near.size else slice(0)

@@ -54,7 +54,7 @@ _ON_ANY_PLANE = [
         "ltp",
         "LTP",
         "Tan and Triggs, Enhanced local texture feature sets for face recognition under difficult lighting "
-        "conditions, IEEE TIP, 2010",
+        "conditions, Workshop on Analysis and Modeling of Faces and Gestures, 2007",
         lbp.ltp,
         lbp.ltp_layout,
         ("radius",),
