@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ljweb.datasets import Entry, Skipped
-from ljweb.descriptors import MIN_SIDE, describe_all, find_descriptor
+from ljweb.descriptors import describe_all, find_descriptor
 from ljweb.errors import InputError
 from ljweb.images.distortions import Noise
 from ljweb.images.picture import Picture
@@ -82,9 +82,11 @@ def _describe(
 
 
 def _resized(piece: Picture, factor: float) -> Picture:
-    if factor > 1 and piece.mask is None:
-        height, width = (min(side, max(int(_LONGEST_ENLARGED / factor), MIN_SIDE)) for side in piece.shape)
-        piece = piece.window((piece.shape[0] - height) // 2, (piece.shape[1] - width) // 2, height, width)
+    longest = int(_LONGEST_ENLARGED / factor)
+    if factor > 1 and max(piece.shape) > longest:
+        piece = piece.trimmed()
+        top, left = (max(side - longest, 0) // 2 for side in piece.shape)
+        piece = piece.window(top, left, longest, longest).trimmed()
     return resize(piece, factor)
 
 

@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 
 # Starting workers takes about half a second, which less work than this does not win back.
 WORTH_WORKERS_SECONDS = 1.5
-_TRIAL_SECONDS = 0.1
+_TRIALS = 3
 _CONNECT_SECONDS = 5
 
 
@@ -33,21 +33,23 @@ class Workers:
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """The results in the order of `items`, each as soon as it is ready."""
-        done, spent = 0, 0.0
-        while done < len(items) and not self._would_help(done, len(items) - done, spent):
+        seconds: list[float] = []
+        while len(seconds) < len(items) and not self._would_help(seconds, len(items) - len(seconds)):
             start = time.perf_counter()
-            result = function(items[done])
-            done, spent = done + 1, spent + time.perf_counter() - start
+            result = function(items[len(seconds)])
+            seconds.append(time.perf_counter() - start)
             yield result
-        if done < len(items):
-            yield from self._share(function, items[done:])
+        if len(seconds) < len(items):
+            yield from self._share(function, items[len(seconds) :])
 
-    def _would_help(self, done: int, left: int, spent: float) -> bool:
+    def _would_help(self, seconds: Sequence[float], left: int) -> bool:
         if self.dask:
             return True
-        if self.jobs == 1 or left < 2 or sys.platform == "emscripten" or spent < _TRIAL_SECONDS:
+        if self.jobs == 1 or left < 2 or sys.platform == "emscripten":
             return False
-        return spent / done * left > WORTH_WORKERS_SECONDS
+        # The first item also pays for imports and tables, so one item alone says little.
+        enough = len(seconds) >= _TRIALS or sum(seconds) > WORTH_WORKERS_SECONDS / 2
+        return enough and min(seconds[-_TRIALS:]) * left > WORTH_WORKERS_SECONDS
 
     def _share(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         import joblib

@@ -30,7 +30,7 @@ def vitals(picture: Picture) -> np.ndarray:
     steps = np.abs(np.stack(beside) - grey) / (deviation or 1)
     roughness = (steps * steps).mean(axis=1).min() / 2  # 1 for white noise
     evenness = np.count_nonzero(steps.max(axis=0) < 0.01) / len(grey)  # near 1 for a drawing
-    control = (mean, deviation, red - mean, blue - mean, np.log(area))
+    control = np.arcsinh([mean, deviation, red - mean, blue - mean, float(area)])  # fits float32
     return np.array([*control, roughness, evenness, _ink(picture, step), peak, picture.is_colour], np.float32)
 
 

@@ -187,6 +187,16 @@ def test_curves_fall_with_noise_and_rise_with_dimension():
     assert curve.accuracy[1] == 1
 
 
+def test_a_class_that_is_one_picture_many_times_is_one_group():
+    with pytest.raises(ljweb.InputError, match="'coarse' has only one group"):
+        ljweb.evaluate([IMAGES[0]] * 6 + IMAGES[6:], LABELS, "lbpv")
+
+
+@pytest.mark.parametrize("unit", [1e-20, 1e20])
+def test_floats_far_from_one_give_the_same_accuracy(unit):
+    assert ljweb.evaluate([image * unit for image in IMAGES], LABELS, "lbp").headline.accuracy == 1
+
+
 def test_progress_ends_on_its_total():
     steps = []
     finish(

@@ -86,6 +86,27 @@ def test_copies_too_small_to_describe_are_left_out():
     assert len(list(table.rows())) == 3
 
 
+def test_copies_of_a_large_masked_picture_come_from_inside_its_mask():
+    mask = np.zeros((100, 1200), bool)
+    mask[:, :100] = True
+    image = np.tile(texture("fine", 0, side=100), 12)
+    whole, part = (
+        finish(Features(dataset_from_arrays([pixels], masks=[inside])).table(["lbpv"], any_size=True))
+        for pixels, inside in [(image, mask), (image[:, :100], None)]
+    )
+    np.testing.assert_allclose(whole.values["lbpv"], part.values["lbpv"], atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "left", "helps"),
+    [([0.3], 100, False), ([0.3, 0.001, 0.001], 100, False), ([0.02] * 3, 100, True), ([2], 2, True)],
+)
+def test_workers_start_only_for_work_that_pays_for_them(seconds, left, helps, monkeypatch):
+    assert Workers()._would_help(seconds, left) == helps
+    monkeypatch.setattr(parallel.sys, "platform", "emscripten")
+    assert not Workers()._would_help(seconds, left)
+
+
 def test_noise_depends_on_the_seed_and_not_on_the_workers(folder, monkeypatch):
     alone = noisy_values(folder, Workers(1))
     assert not np.array_equal(alone, noisy_values(folder, Workers(1), seed=1))

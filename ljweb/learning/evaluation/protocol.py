@@ -1,11 +1,13 @@
 """Which pictures train and which are tested, in each round of an evaluation."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ljweb.datasets import Dataset
+from ljweb.datasets import Dataset, Entry
 from ljweb.errors import InputError
 from ljweb.learning.evaluation.settings import DEFAULT_FOLDS, SHOT_REPEATS, Settings
 from ljweb.learning.examples import Examples
@@ -43,15 +45,25 @@ def with_test_set(training: Dataset, test: Dataset) -> Dataset:
     return Dataset(trained + tested, training.skipped + test.skipped, training.notes + test.notes)
 
 
+def check_classes(entries: Sequence[Entry], tiled: bool, settings: Settings) -> None:
+    """Refuse at once a class that the names alone show to be too small, before any picture is read."""
+    if settings.ungrouped or _uses_given_split(entries, settings):
+        return
+    pictures = Counter(entry.label for entry in entries)
+    groups = Counter(label for label, _ in {(e.label, e.group or index) for index, e in enumerate(entries)})
+    if len(groups) > 1:
+        fewest, smallest = min((count, str(label)) for label, count in groups.items())
+        _require_enough(smallest, fewest, tiled or pictures[smallest] > fewest, settings)
+
+
 def plan(table: FeatureTable, examples: Examples, classes: list[str], settings: Settings) -> Protocol:
-    if not (settings.folds or settings.shots) and any(entry.split for entry in table.entries):
+    if _uses_given_split(table.entries, settings):
         return _given(table, examples, classes)
     originals = ~examples.copies
     labels, groups = examples.labels[originals], examples.groups[originals]
     counts = groups_per_class(labels, groups)
     fewest, smallest = int(counts.min()), classes[counts.argmin()]
-    if fewest <= (settings.shots or 1):
-        raise InputError(_too_few(smallest, fewest, int(np.sum(labels == counts.argmin())), settings))
+    _require_enough(smallest, fewest, bool(np.sum(labels == counts.argmin()) > fewest), settings)
 
     rng, notes = np.random.default_rng(settings.seed), []
     folds = min(wanted := settings.folds or DEFAULT_FOLDS, fewest)
@@ -69,6 +81,10 @@ def plan(table: FeatureTable, examples: Examples, classes: list[str], settings: 
     if not all(each.split.test.any() and each.split.train.any() for each in rounds):
         raise InputError("the groups span so many classes that no pictures are left to test; use folds")
     return Protocol("shots" if settings.shots else "folds", rounds, notes)
+
+
+def _uses_given_split(entries: Sequence[Entry], settings: Settings) -> bool:
+    return not (settings.folds or settings.shots) and any(entry.split for entry in entries)
 
 
 def _given(table: FeatureTable, examples: Examples, classes: list[str]) -> Protocol:
@@ -94,15 +110,15 @@ def _given(table: FeatureTable, examples: Examples, classes: list[str]) -> Proto
     return Protocol("given", [Round(1, 1, Split(train, test))], notes)
 
 
-def _too_few(name: str, groups: int, pieces: int, settings: Settings) -> str:
-    unit = "picture" if groups == pieces else "group"
-    has = f"only one {unit}" if groups == 1 else f"only {groups} {unit}s"
-    problem = (
-        f"the class {name!r} has {has}, so none is left to test after training on {settings.shots or 'it'}"
-    )
-    if unit == "picture" or settings.ungrouped:
-        return f"{problem}; add pictures of it"
-    return (
-        f"{problem}. Add other specimens; or release tiles and named groups (--ungrouped), "
-        "for a figure on pictures already seen in part"
-    )
+def _require_enough(name: str, groups: int, grouped: bool, settings: Settings) -> None:
+    if groups > (settings.shots or 1):
+        return
+    unit = "group" if grouped else "picture"
+    has = f"one {unit}" if groups == 1 else f"{groups} {unit}s"
+    cure = "Add pictures of it"
+    if grouped and not settings.ungrouped:
+        cure = (
+            "Add other specimens; or release tiles and named groups (--ungrouped), "
+            "for a figure on pictures already seen in part"
+        )
+    raise InputError(f"the class {name!r} has only {has}, which leaves none to test after training. {cure}")

@@ -13,7 +13,7 @@ from ljweb.images.preparation import Preparation
 from ljweb.jobs import Job, finish
 from ljweb.learning.classifiers import DEFAULT_CLASSIFIER
 from ljweb.learning.evaluation import wording
-from ljweb.learning.evaluation.protocol import with_test_set
+from ljweb.learning.evaluation.protocol import check_classes, with_test_set
 from ljweb.learning.evaluation.results import Comparison, Cost, Findings, Result
 from ljweb.learning.evaluation.settings import Settings
 from ljweb.learning.evaluation.statistics import paired_difference
@@ -104,8 +104,10 @@ def evaluate(
 
 
 def evaluating(features: Features, settings: Settings) -> Job[Evaluation]:
+    # These mistakes should not wait for the features.
+    check_classes(features.dataset.entries, bool(features.preparation.tile), settings)
     if settings.by:
-        strata(features.dataset.entries, settings.by)  # a mistake in it should not wait for the features
+        strata(features.dataset.entries, settings.by)
     bench = yield from set_up(features, settings)
     methods, trials = settings.methods, bench.trials
     inner_fits = len(bench.protocol.rounds) * INNER_FOLDS * len(methods) * (len(methods) > 1)
