@@ -5,7 +5,6 @@ Choose one side with `-k server` or `-k static`.
 """
 
 import os
-import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -15,7 +14,15 @@ from playwright.sync_api import sync_playwright
 from ljweb.jobs import finish
 from ljweb.resources import PROJECT
 from ljweb.site import build_site
-from tests.browser.harness import CHROMIUM_FLAGS, DESKTOP, PHONE, App, static_host, streamlit_server
+from tests.browser.harness import (
+    CHROMIUM_FLAGS,
+    DESKTOP,
+    PHONE,
+    App,
+    find_chromium,
+    static_host,
+    streamlit_server,
+)
 
 
 def lacking(reason):
@@ -25,9 +32,7 @@ def lacking(reason):
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
-        names = ["chromium", "chromium-browser", playwright.chromium.executable_path]
-        program = next(filter(None, map(shutil.which, names)), None)
-        if not program:
+        if not (program := find_chromium(playwright)):
             lacking("Chromium is missing: install it, or run `playwright install chromium`")
         with playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS) as chromium:
             yield chromium

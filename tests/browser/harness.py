@@ -5,6 +5,7 @@ import io
 import mimetypes
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -101,6 +102,11 @@ def static_host(site, port=0):
             yield f"http://127.0.0.1:{server.server_port}/{site.name}/", sent
         finally:
             server.shutdown()
+
+
+def find_chromium(playwright):
+    names = ["chromium", "chromium-browser", playwright.chromium.executable_path]
+    return next(filter(None, map(shutil.which, names)), None)
 
 
 class App:
