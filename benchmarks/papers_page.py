@@ -9,8 +9,8 @@ from typing import Any
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 
 
-def rewrite_page(results: Mapping[str, Any]) -> str:
-    """Put each section between `<!-- NAME -->` and `<!-- end -->`, and return them all."""
+def page_for(results: Mapping[str, Any]) -> str:
+    """The page, with each section put between `<!-- NAME -->` and `<!-- end -->`."""
     sections = {
         "claims": _claims(results["claims"]),
         "box": _box(results["box"]),
@@ -18,14 +18,12 @@ def rewrite_page(results: Mapping[str, Any]) -> str:
         "not run": "\n".join(f"- {item}" for item in results["not_run"]),
         **{table["id"]: _accuracies(table) for table in results["tables"]},
     }
-    page = re.sub(
+    return re.sub(
         r"<!-- ([a-z ]+) -->.*?<!-- end -->",
         lambda found: f"<!-- {found[1]} -->\n{sections[found[1]]}\n<!-- end -->",
         PAGE.read_text(encoding="utf-8"),
         flags=re.DOTALL,
     )
-    PAGE.write_text(page, encoding="utf-8")
-    return "\n\n".join(sections.values())
 
 
 def _table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:

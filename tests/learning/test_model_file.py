@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import ljweb
 from ljweb.resources import SAMPLES
+from tests.learning.fixtures.add import patch
 from tests.learning.textures import labelled, texture
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -48,7 +49,7 @@ def works_or_is_refused(content):
 def test_files_of_format_1_keep_their_answers(path):
     model = ljweb.load_model(path)
     for name, heads in json.loads(path.with_suffix(".json").read_text()).items():
-        verdicts = model.verdicts(ljweb.read_image(SAMPLES / name)[:96, -96:])
+        verdicts = model.verdicts(patch(name))
         assert verdicts.keys() == heads.keys()
         for head, (label, probabilities, unfamiliar) in heads.items():
             assert (verdicts[head].label, verdicts[head].unfamiliar) == (label, unfamiliar)
@@ -96,10 +97,10 @@ def test_a_huge_array_is_refused_before_it_is_unpacked():
 
 @settings(max_examples=150)
 @given(st.sampled_from(MODELS), st.integers(0, 10**4), st.integers(0, 40), st.binary(max_size=8))
-def test_damaged_bytes_never_crash(model, start, length, patch):
+def test_damaged_bytes_never_crash(model, start, length, splice):
     start %= len(model)
-    works_or_is_refused(model[:start] + patch + model[start + len(patch) :])
-    works_or_is_refused(model[:start] + patch + model[start + length :])
+    works_or_is_refused(model[:start] + splice + model[start + len(splice) :])
+    works_or_is_refused(model[:start] + splice + model[start + length :])
     with pytest.raises(ljweb.InputError):
         ljweb.load_model(model[:start])
 
