@@ -6,7 +6,14 @@ import pytest
 from PIL import Image
 
 from ljweb import InputError
-from ljweb.datasets import Skipped, dataset_from_arrays, dataset_from_files, open_dataset, open_pictures
+from ljweb.datasets import (
+    Skipped,
+    dataset_from_arrays,
+    dataset_from_files,
+    open_dataset,
+    open_pictures,
+    pictures_from_files,
+)
 from tests.datasets.making import encoded, pictures, pixels_of, table, written, zipped
 
 TWO_CLASSES = pictures("bark/a.png", "bark/b.png", "石/c.png")
@@ -143,6 +150,11 @@ def test_uploads_class_by_class():
         "b.png": ("rock", None),
         "c.png": ("sand", None),
     }
+
+
+def test_no_table_or_split_hides_a_picture_that_is_to_be_classified():
+    files = pictures("train/a.png", "test/b.png", "other/c.png") | {"l.csv": b"file,label\ntrain/a.png,x"}
+    assert len(pictures_from_files({"set.zip": zipped(files)})) == 3
 
 
 def test_uploads_take_the_limit_of_their_page():
