@@ -15,6 +15,7 @@ from ljweb.images.preparation import Preparation
 from ljweb.jobs import Job, Progress
 from ljweb.learning.extraction import COPY_FACTORS, VITALS, Described, Request, Version, extract
 from ljweb.learning.parallel import Workers
+from ljweb.learning.vitals import COLOUR
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,18 @@ class FeatureTable:
             tiles=self.tiles[rows],
             copies=self.copies[rows],
         )
+
+    def colour_cautions(self) -> list[str]:
+        """A sentence if a descriptor sees colour, and some classes have it while others never do."""
+        sees = any(block.colour for name in self.values for block in find_descriptor(name).blocks)
+        coloured = {self.entries[place].label for place in self.pictures[self.vitals[:, COLOUR] > 0]}
+        grey = sorted({repr(entry.label) for entry in self.entries if entry.label not in coloured})
+        if not (sees and coloured and grey):
+            return []
+        return [
+            f"All the pictures of {', '.join(grey)} are grey, unlike the other classes', so colour "
+            "itself tells them apart. If that comes from how they were taken, ignore colour (--grey)."
+        ]
 
     def header(self) -> list[str]:
         """The columns of the feature CSV."""

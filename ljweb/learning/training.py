@@ -136,7 +136,7 @@ def _notes(table: FeatureTable, pictures: int, examples: Examples) -> list[str]:
         notes.append(f"The {pictures - len(table.entries)} test pictures of the data set were left out.")
     if not examples.inner_splits(~examples.copies, CALIBRATION_FOLDS):
         notes.append("No group could be held out, so the probabilities are uncalibrated.")
-    return notes
+    return notes + table.colour_cautions()
 
 
 def _classes(labels: Iterable[Any]) -> tuple[list[Any], list[str]]:
@@ -148,5 +148,10 @@ def _classes(labels: Iterable[Any]) -> tuple[list[Any], list[str]]:
     classes = sorted(set(given), key=lambda label: (isinstance(label, str), label))
     if len(classes) == 1:
         raise InputError(f"all the pictures are of one class, {classes[0]!r}; two or more are needed")
-    texts = {label: f"{place:09d}" for place, label in enumerate(classes)}
+    # Messages show these texts, so labels that are all text stay as they are.
+    numbered = not all(isinstance(label, str) for label in classes)
+    width = len(str(len(classes)))
+    texts = {
+        label: f"{place:0{width}d}: {label}" if numbered else label for place, label in enumerate(classes)
+    }
     return classes, [texts[label] for label in given]

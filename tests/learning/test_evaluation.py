@@ -97,6 +97,10 @@ def test_the_choice_inside_training_finds_the_better_method():
     assert (found.choices, found.headline.accuracy) == ([1, 1, 1], 1)
 
 
+def test_a_choice_that_could_not_be_made_is_admitted():
+    assert "the first was taken" in " ".join(ljweb.evaluate(*labelled(2), ["lbp", "lbpv"]).cautions)
+
+
 def test_the_control_exposes_classes_that_differ_in_brightness():
     darkened = [
         image // 2 if label == "fine" else image for image, label in zip(IMAGES[:12], LABELS, strict=False)

@@ -86,6 +86,7 @@ class Findings:
     results: list[Result]  # by descriptor, then by classifier
     selection: Result | None  # of several methods, the best inside each training fold
     choices: list[int]  # each round's choice, as a place in `results`
+    could_choose: bool  # false where training had no group to hold out, and the first method was taken
     control: Result  # knows mean, deviation, mean colour and size, and no texture
     chance: float  # the accuracy of always naming the commonest class
     comparisons: list[Comparison]

@@ -127,6 +127,9 @@ def evaluating(features: Features, settings: Settings) -> Job[Evaluation]:
         results=[results[method] for method in methods],
         selection=results.get(SELECTION),
         choices=choices,
+        could_choose=bool(
+            choices and bench.trained.inner_splits(bench.protocol.rounds[0].split.train, INNER_FOLDS)
+        ),
         control=results[CONTROL],
         chance=float(np.bincount(trials.truth).max() / len(trials.truth)),
         comparisons=_comparisons(bench, verdicts),

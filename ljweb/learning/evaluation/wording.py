@@ -88,8 +88,10 @@ def cautions(found: Findings) -> list[str]:
             f"{percent(best.accuracy)}): brightness, contrast, colour or size alone tell the classes "
             "apart. Check that they belong to the classes, and not to how the pictures were taken."
         )
-    if found.selection and found.settings.shots == 1:
-        said.append("One group a class leaves nothing to choose a method by, so the first was taken.")
+    if found.selection and not found.could_choose:
+        said.append(
+            "Training on one group a class leaves nothing to choose a method by, so the first was taken."
+        )
     if best.balanced_accuracy < best.accuracy - 0.05:
         weakest = min(best.recall, key=lambda name: best.recall[name].accuracy)
         said.append(
@@ -106,13 +108,8 @@ def _picture_cautions(found: Findings) -> list[str]:
     labelled = {(digest, entry.label) for digest, entry in zip(table.digests, table.entries, strict=True)}
     if clashes := len(labelled) - len(set(table.digests)):
         said.append(f"Identical pictures appear under different classes ({clashes}).")
-    facts = table.vitals[~table.copies]
-    colour = facts[:, vitals.COLOUR]
-    if not table.preparation.grey and 0.05 < colour.mean() < 0.95:
-        said.append(
-            "Grey and colour pictures are mixed. If that follows the classes, ignore colour (--grey)."
-        )
-    low, high = np.quantile(facts[:, vitals.PEAK], [0.02, 0.98])
+    said += table.colour_cautions()
+    low, high = np.quantile(table.vitals[~table.copies, vitals.PEAK], [0.02, 0.98])
     dependent = [name for name in found.settings.descriptors if DESCRIPTORS[name].depends_on_scale]
     if dependent and high > _MIXED_SCALES * low:
         said.append(f"The pictures' intensity scales differ widely, which {' and '.join(dependent)} can see.")
