@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ljweb.datasets import Skipped
 from ljweb.figures import markup
 from ljweb.figures.accuracy import (
@@ -24,7 +26,7 @@ MOST_THUMBNAILS = 36
 
 
 def name_of(result: Result, found: Evaluation) -> str:
-    return "best in training" if result is found.selection else result.name
+    return "the method chosen in training" if result is found.selection else result.name
 
 
 def headline(found: Evaluation) -> list[Part]:
@@ -89,14 +91,13 @@ def mistakes(found: Evaluation, result: Result, thumbnails: Thumbnails) -> Job[l
     wrong = found.mistakes(result)
     if not wrong:
         return [markup.paragraphs(["No held-out picture was misclassified."])]
-    cards: list[Card] = []
-    rest = []
-    for entry, tile, verdict, times in wrong:
+    shown, cards, rest = set(np.linspace(0, len(wrong) - 1, MOST_THUMBNAILS).round()), list[Card](), []
+    for place, (entry, tile, verdict, times) in enumerate(wrong):
         name = entry.file + (f", tile {tile}" if tile else "") + (f", {times} times" if times > 1 else "")
-        if len(cards) < MOST_THUMBNAILS:
-            yield Progress("Drawing the mistakes", len(cards), min(len(wrong), MOST_THUMBNAILS))
+        if place in shown:
+            yield Progress("Drawing the mistakes", len(cards), len(shown))
             pictures = thumbnails.of(entry, (found.table.preparation, tile) if tile else None)
-            cards.append(Card(pictures, f"✗ {verdict}", [f"is {entry.label}", name]))
+            cards.append(Card(pictures, f"✗ {verdict}", [f"should be {entry.label}", name]))
         else:
             rest.append([name, entry.label, verdict])
     return [markup.cards(cards), markup.table(["More mistakes", "Class", "Verdict"], rest) if rest else ""]

@@ -41,6 +41,20 @@ def tiles(figures: Iterable[tuple[str, str, str]]) -> str:
     return f'<div class="lj tiles">{inner}</div>'
 
 
+def heading(text: str) -> str:
+    return _tag("h3", text, "lj")
+
+
+def checklist(items: Iterable[tuple[bool, str, str]]) -> str:
+    """Statements, each as (whether it holds, the statement, the evidence)."""
+    badges = {True: _tag("span", "✓ holds"), False: _tag("span", "✗ fails", "no")}
+    inner = "".join(
+        f"<dt>{badges[holds]}{escape(statement)}</dt>{_tag('dd', evidence)}"
+        for holds, statement, evidence in items
+    )
+    return f'<dl class="lj">{inner}</dl>'
+
+
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     def cell(value: object) -> str:
         return _tag("td", value, "figure" if len(str(value)) <= _LONGEST_FIGURE else "")

@@ -23,7 +23,7 @@ def report(
 ) -> bytes:
     """The UTF-8 file, with a section for each kind of curves given."""
     best = found.headline
-    whose = markup.paragraphs([f"Verdicts of: {findings.name_of(best, found)}."], "note")
+    whose = markup.paragraphs([f"These are the verdicts of {findings.name_of(best, found)}."], "note")
     sections: dict[str, list[Part]] = {
         "Result": findings.headline(found),
         "Methods compared": findings.methods(found),

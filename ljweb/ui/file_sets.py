@@ -16,32 +16,43 @@ from ljweb.ui import platform, widgets
 
 Files = dict[str, bytes]
 
-_PACKAGES = {"tifffile": (".tif", ".tiff"), "charset-normalizer": (".csv", ".tsv", ".txt")}
+MAX_PIXELS = platform.PICTURE_MEGAPIXELS * 10**6
+_PACKAGES = {"tifffile": {".tif", ".tiff"}, "charset-normalizer": {".csv", ".tsv", ".txt"}}
 
 
-def uploader(key: str, label: str, take: Callable[[Files], None], *, folder: bool = False) -> None:
-    """A drop zone that hands its files to `take` and empties itself. An InputError from `take` is shown."""
+async def uploader(key: str, label: str, take: Callable[[Files], None], *, folder: bool = False) -> None:
+    """A drop zone that hands its files to `take` and empties itself.
+
+    What cannot be opened gets a sentence, and leaves the page as it was.
+    """
     state = st.session_state.setdefault(f"uploader {key}", {"round": 0})
     widget = f"{key}_{state['round']}"
 
-    def hand_over() -> None:
+    def receive() -> None:
         if uploads := st.session_state[widget]:
-            state["round"] += 1
-            try:
-                take(within_limit(_released(uploads)))
-            except InputError as error:
-                state["fault"] = str(error)
+            state.update(round=state["round"] + 1, files=_released(uploads))
 
-    with st.container(key=key):
+    with st.container(key=f"set-{key}"):
         st.file_uploader(
             label,
             accept_multiple_files="directory" if folder else True,
             key=widget,
-            on_change=hand_over,
+            on_change=receive,
             max_upload_size=platform.SET_MEGABYTES,
         )
-    if fault := state.pop("fault", None):
-        st.warning(widgets.plain(fault))
+    if files := state.get("files"):
+        try:
+            check_size(files.values())
+            await require_readers(_names_within(files))
+            take(files)
+        except InputError as error:
+            st.warning(widgets.plain(error))
+        del state["files"]
+
+
+async def require_readers(names: Iterable[str]) -> None:
+    endings = {PurePosixPath(name).suffix.lower() for name in names}
+    await platform.require(*(package for package, read in _PACKAGES.items() if endings & read))
 
 
 def limits(command: str) -> str:
@@ -51,13 +62,12 @@ def limits(command: str) -> str:
     )
 
 
-def within_limit(files: Files) -> Files:
-    if (megabytes := sum(map(len, files.values())) / 2**20) > platform.SET_MEGABYTES:
+def check_size(contents: Iterable[bytes]) -> None:
+    if (megabytes := sum(map(len, contents)) / 2**20) > platform.SET_MEGABYTES:
         raise InputError(
             f"The files hold {megabytes:,.0f} MB, over this page's limit of {platform.SET_MEGABYTES:,} MB. "
             "The command ljweb app DATA reads any amount from disk."
         )
-    return files
 
 
 def merged(named: Iterable[tuple[str, bytes]]) -> Files:
@@ -77,18 +87,17 @@ def title_of(files: Files) -> str:
     return shared_folder(files).rstrip("/") or counted(len(files), "file")
 
 
-def packages_for(files: Files) -> list[str]:
-    """What `platform.require` must load before the files are opened."""
-    names = [name.lower() for name in files]
+def opened(files: Files, **options: Any) -> Dataset:
+    return dataset_from_files(files, max_pixels=MAX_PIXELS, **options)
+
+
+def _names_within(files: Files) -> list[str]:
+    names = list(files)
     for name, content in files.items():
         if name.lower().endswith(".zip"):
             with naming(name):
-                names += map(str.lower, list_zip(content))
-    return [package for package, ends in _PACKAGES.items() if any(name.endswith(ends) for name in names)]
-
-
-def opened(files: Files, **options: Any) -> Dataset:
-    return dataset_from_files(files, max_pixels=platform.PICTURE_MEGAPIXELS * 10**6, **options)
+                names += list_zip(content)
+    return names
 
 
 def _released(uploads: list[UploadedFile]) -> Files:

@@ -14,6 +14,7 @@ PAGES = [
     "train",
     "classify",
     "segment",
+    "results",
 ]
 
 

@@ -8,7 +8,6 @@ from ljweb.datasets import Skipped
 from ljweb.datasets.preview import counted
 from ljweb.figures import markup
 from ljweb.figures.markup import Part
-from ljweb.images.preparation import Preparation
 from ljweb.ui import widgets
 
 
@@ -23,6 +22,12 @@ def show(*parts: Part) -> None:
             st.html(part)
         else:
             widgets.chart(part, width="stretch")
+
+
+def side_by_side(*sides: Sequence[Part]) -> None:
+    for column, side in zip(st.columns(len(sides), gap="medium"), sides, strict=True):
+        with column:
+            show(*side)
 
 
 def show_left_out(skipped: Sequence[Skipped], notes: Sequence[str] = ()) -> None:
@@ -50,13 +55,3 @@ def one_page_of(count: int, size: int, key: str) -> slice:
             width=220,
         )
     return slice(start, start + size)
-
-
-def steps_in_words(steps: Preparation) -> str:
-    done = [
-        steps.crop and "cropped by {}, {}, {} and {} pixels (top, right, bottom, left)".format(*steps.crop),
-        steps.size and f"resized to {steps.size} pixels on the shorter side",
-        steps.grey and "converted to grey",
-        steps.tile and f"cut into tiles of {steps.tile} × {steps.tile} pixels",
-    ]
-    return ", then ".join(str(step) for step in done if step) or "used at their own size"

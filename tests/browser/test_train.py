@@ -36,7 +36,7 @@ def give(app, uploader, files):
     """Hand an uploader a folder's path, or names with their contents."""
     if isinstance(files, dict):
         files = [{"name": name, "mimeType": "image/png", "buffer": data} for name, data in files.items()]
-    field = app.page.locator(f".st-key-{uploader} input[type=file]").element_handle()
+    field = app.page.locator(f".st-key-set-{uploader} input[type=file]").element_handle()
     field.set_input_files(files)
     app.page.wait_for_function("field => !field.isConnected", arg=field)
     app.settle()
@@ -75,6 +75,9 @@ def test_from_a_zip_and_a_folder_to_verdicts_that_the_command_line_shares(app, t
     shows(app, "8 pictures in 2 classes of 4")
     shows(app, "notes.txtnot a picture")
     expect(app.page.locator(".tiles")).to_have_count(0)
+    give(app, "train_files", {"broken.zip": b"PK\3\4"})
+    shows(app, "broken.zip: a damaged or incomplete zip")
+    shows(app, "8 pictures in 2 classes of 4")
 
     give(app, "train_folder", written(tmp_path / "data", pictures()))
     shows(app, "12 pictures in 2 classes of 6")
@@ -96,7 +99,7 @@ def test_from_a_zip_and_a_folder_to_verdicts_that_the_command_line_shares(app, t
         "flat.png": encoded(np.full((64, 64), 9, "u1"))
     }
     written(tmp_path, new)
-    give(app, "classify_files", new)
+    give(app, "classify_files", new | {"verdicts.csv": b"file,label\nfine_0.png,fine\n"})
     verdicts = rows(app.download("Verdicts as CSV"))
     assert [row["label"] for row in verdicts[:4]] == ["coarse", "coarse", "fine", "fine"]
     expect(app.page.locator("figure", has_text="flat.png")).to_contain_text("Unfamiliar")
@@ -179,7 +182,7 @@ def test_data_on_disk_is_read_once_whatever_the_classifier_folds_or_page(browser
             app.switch("Classify")
             expect(page.locator("figure img").first).to_be_visible()
             app.switch("Train")
-            page.get_by_role("combobox", name="Classifiers").click()
+            page.get_by_role("combobox", name="Classifiers").press_sequentially("nn")
             page.get_by_role("option", name="nn").click()
             page.keyboard.press("Escape")
             click(app, "Folds, noise, and accuracy by batch")

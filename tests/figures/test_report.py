@@ -88,10 +88,11 @@ def test_confusion_has_true_classes_as_rows():
     assert found == {("a", "a"): (3, 0.75), ("a", "b"): (1, 0.25), ("b", "b"): (2, 1)}
 
 
-def test_a_descriptor_and_its_jet_form_share_a_colour():
-    chart = curve_chart([Line(name, [1], [0.5]) for name in ("lbp", "jet-lbp", "ljp")], "x")
-    found = [(row["family"], row["form"]) for row in chart["layer"][0]["data"]["values"]]
-    assert found == [("lbp", "original"), ("lbp", "jet"), ("ljp", "")]
+def test_no_two_curves_look_alike():
+    for names in (["ljp", "lbp", "jet-lbp"], ["jet-ltp", "ltp", "lbp", "jet-lbp", "jet-glcm"]):
+        encoding = curve_chart([Line(name, [1], [0.5]) for name in names], "x")["layer"][0]["encoding"]
+        colours, dashes = (encoding[channel]["scale"]["range"] for channel in ("color", "strokeDash"))
+        assert len(set(zip(colours, map(tuple, dashes), strict=True))) == len(names)
 
 
 def test_a_long_table_says_what_it_leaves_out():

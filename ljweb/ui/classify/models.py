@@ -8,11 +8,10 @@ import streamlit as st
 from ljweb.datasets.preview import counted
 from ljweb.descriptors import DESCRIPTORS
 from ljweb.errors import naming
-from ljweb.learning.evaluation.wording import percent
+from ljweb.learning.evaluation.wording import percent, steps_in_words
 from ljweb.learning.model import Model, load_model
 from ljweb.ui import platform
 from ljweb.ui.links import Link
-from ljweb.ui.parts import steps_in_words
 from ljweb.ui.widgets import plain
 
 _TITLES = {
@@ -57,9 +56,7 @@ def choose_model() -> tuple[Model, str]:
         beside.selectbox(
             "Descriptor", model.descriptors[1:], None, placeholder=model.descriptors[0], **HEAD.bind()
         )
-    head = model.head(HEAD.value).descriptor
-    st.caption(plain(_about(model, head)))
-    return model, head
+    return model, model.head(HEAD.value).descriptor
 
 
 def _model(name: str) -> Model:
@@ -85,10 +82,10 @@ def _shared(source: str | Path) -> Model:
     return load_model(source)
 
 
-def _about(model: Model, head: str) -> str:
+def about(model: Model, head: str) -> str:
     names = [str(name) for name in model.classes]
     listed = ", ".join(names[:_CLASSES_NAMED]) + (", …" if len(names) > _CLASSES_NAMED else ".")
-    said = [f"It knows {counted(len(names), 'class', 'classes')}: {listed}"]
+    said = [f"This model knows {counted(len(names), 'class', 'classes')}: {listed}"]
     if MODEL.value in ("surfaces", "gallery"):
         held_out = model.facts["held_out"][head]
         said += [

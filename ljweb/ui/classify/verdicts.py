@@ -25,16 +25,13 @@ _GUESSES = 3
 
 
 async def show_verdicts(batch: Batch, model: Model, head: str) -> None:
-    await platform.require(*batch.packages)
     job = classifying(model, batch.dataset, head, Workers(platform.JOBS))
     result = await batch.results.run((model, head), job)
     unfamiliar = sum(verdict.unfamiliar for _, verdict in result.verdicts)
 
-    st.header(widgets.plain(batch.title), anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.markdown(
-            f"{counted(len(result.verdicts), 'picture')}, {unfamiliar:,} unfamiliar.", width="stretch"
-        )
+        count = counted(len(result.verdicts), "picture")
+        st.markdown(f"**{widgets.plain(batch.title)}:** {count}, {unfamiliar:,} unfamiliar.", width="stretch")
         shown = _filtered(result.verdicts) if len(result.verdicts) > _IN_VIEW // 2 else result.verdicts
         shown = shown[parts.one_page_of(len(shown), _IN_VIEW, "classify_page")]
         widgets.download("Verdicts as CSV", lambda: csv_bytes(result.header(), result.rows()), "verdicts.csv")

@@ -14,7 +14,8 @@ parts.add_style()
 
 try:
     model, head = models.choose_model()
-    batch = pictures.choose_batch()
+    batch = asyncio.run(pictures.choose_batch())
     asyncio.run(verdicts.show_verdicts(batch, model, head))
+    st.caption(widgets.plain(models.about(model, head)))
 except InputError as error:
     st.warning(widgets.plain(error))

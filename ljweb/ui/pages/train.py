@@ -16,7 +16,7 @@ parts.add_style()
 
 try:
     st.header("1. Pictures", anchor=False)
-    workspace = sources.choose_workspace()
+    workspace = asyncio.run(sources.choose_workspace())
     dataset = asyncio.run(pictures.labelled_pictures(workspace))
 
     st.header("2. Prepare", anchor=False)

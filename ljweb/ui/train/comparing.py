@@ -122,11 +122,11 @@ async def show(workspace: Workspace, features: Features, found: Evaluation) -> N
         result = _chosen_result(found) if view in ("classes", "mistakes") else found.headline
     if view == "methods":
         chart, table = findings.methods(found)
-        _side_by_side([chart], [table])
+        parts.side_by_side([chart], [table])
         if found.settings.by:
-            _side_by_side(*([part] for part in findings.by_value(found, result)))
+            parts.side_by_side(*([part] for part in findings.by_value(found, result)))
     elif view == "classes":
-        _side_by_side(findings.confusion(found, result), findings.recall(result))
+        parts.side_by_side(findings.confusion(found, result), findings.recall(result))
     elif view == "mistakes":
         parts.show(*await widgets.run_job(findings.mistakes(found, result, workspace.thumbnails)))
     else:
@@ -135,17 +135,11 @@ async def show(workspace: Workspace, features: Features, found: Evaluation) -> N
 
 def _chosen_result(found: Evaluation) -> Result:
     results = {findings.name_of(result, found): result for result in [found.headline, *found.results]}
-    return results[st.selectbox("Verdicts of", results, width=240)]
-
-
-def _side_by_side(*sides: list[parts.Part]) -> None:
-    for column, side in zip(st.columns(len(sides), gap="large"), sides, strict=True):
-        with column:
-            parts.show(*side)
+    return results[st.selectbox("Verdicts of", results, width=270)]
 
 
 async def _curves(workspace: Workspace, features: Features, settings: Settings) -> None:
-    for column, (kind, job) in zip(st.columns(2, gap="large"), _CURVES.items(), strict=True):
+    for column, (kind, job) in zip(st.columns(2, gap="medium"), _CURVES.items(), strict=True):
         key = key_of(kind, features, settings)
         with column:
             button = st.empty()

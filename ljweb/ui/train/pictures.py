@@ -10,7 +10,7 @@ from ljweb.datasets.preview import ClassCount, counted, spread, summarise
 from ljweb.errors import InputError
 from ljweb.figures import markup
 from ljweb.jobs import Job, Progress
-from ljweb.ui import parts, platform
+from ljweb.ui import parts
 from ljweb.ui.train.workspace import Workspace
 from ljweb.ui.widgets import plain
 
@@ -21,7 +21,6 @@ _RELATED = {"no": "No, each is its own specimen", "yes": "Yes, the file names te
 
 async def labelled_pictures(workspace: Workspace) -> Dataset:
     """Ask what the files leave open, and show what is then found in them."""
-    await platform.require(*workspace.packages)
     with st.spinner("Listing the files"):
         found = workspace.open(labelled=False)
     label_pattern = None if found.classes else _label_pattern(workspace, found)

@@ -9,9 +9,9 @@ from ljweb.errors import InputError
 from ljweb.images.display import thumbnail
 from ljweb.images.picture import Picture
 from ljweb.images.preparation import MIN_SIDE, Preparation
+from ljweb.learning.evaluation.wording import steps_in_words
 from ljweb.ui import platform
 from ljweb.ui.canvas import Box, box_canvas
-from ljweb.ui.parts import steps_in_words
 from ljweb.ui.train import options
 from ljweb.ui.train.workspace import Workspace
 from ljweb.ui.widgets import plain

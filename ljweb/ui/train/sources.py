@@ -29,42 +29,47 @@ class Sources:
         self.workspaces[source], self.chosen = workspace, source
 
     def take_upload(self, files: Files) -> None:
-        opener = partial(file_sets.opened, files)
-        self.use("upload", Workspace(file_sets.title_of(files), opener, file_sets.packages_for(files)))
+        workspace = Workspace(file_sets.title_of(files), partial(file_sets.opened, files))
+        workspace.open(labelled=False)  # an upload that fails here must not replace a good one
+        self.use("upload", workspace)
 
     def add_to_class(self, files: Files) -> None:
-        name = st.session_state["train_class_name"].strip() or f"class {len(self.classes) + 1}"
-        together = file_sets.merged([*self.classes.get(name, {}).items(), *files.items()])
-        self._use_classes(self.classes | {name: together})
+        file_sets.opened(files, labelled=False)  # refuses files with no picture among them
+        name = st.session_state.get("train_class_name", "").strip() or f"class {len(self.classes) + 1}"
+        classes = self.classes | {
+            name: file_sets.merged([*self.classes.get(name, {}).items(), *files.items()])
+        }
+        file_sets.check_size(content for each in classes.values() for content in each.values())
+        self._use_classes(classes)
         st.session_state["train_class_name"] = ""
 
     def remove_class(self, name: str) -> None:
         self._use_classes({other: files for other, files in self.classes.items() if other != name})
 
     def _use_classes(self, classes: dict[str, Files]) -> None:
-        everything = {f"{label}/{name}": data for label in classes for name, data in classes[label].items()}
-        packages = file_sets.packages_for(file_sets.within_limit(everything))
         self.classes = classes
-        self.use("classes", Workspace("Class by class", partial(_open_classes, classes), packages))
+        self.use("classes", Workspace("Class by class", partial(_open_classes, classes)))
         if not classes:
             del self.workspaces["classes"]
             self.chosen = "example"
 
 
-def choose_workspace() -> Workspace:
+async def choose_workspace() -> Workspace:
     if "train sources" not in st.session_state:
         st.session_state["train sources"] = Sources()
     sources: Sources = st.session_state["train sources"]
 
     left, right = st.columns(2)
     with left:
-        file_sets.uploader(
+        await file_sets.uploader(
             "train_folder", "A folder with a folder for each class", sources.take_upload, folder=True
         )
     with right:
-        file_sets.uploader("train_files", "Or a zip of it, or pictures with a CSV list", sources.take_upload)
+        await file_sets.uploader(
+            "train_files", "Or a zip of it, or pictures with a CSV list", sources.take_upload
+        )
     with st.expander("Or add pictures class by class", icon=":material/library_add:"):
-        _class_by_class(sources)
+        await _class_by_class(sources)
     st.caption(file_sets.limits("ljweb app DATA"))
 
     if len(sources.workspaces) > 1:
@@ -80,13 +85,13 @@ def choose_workspace() -> Workspace:
     return sources.workspaces[sources.chosen]
 
 
-def _class_by_class(sources: Sources) -> None:
+async def _class_by_class(sources: Sources) -> None:
     left, right = st.columns(2)
+    with right:
+        await file_sets.uploader("train_class", "Its pictures", sources.add_to_class)
     left.text_input(
         "Name of the class", key="train_class_name", placeholder=f"class {len(sources.classes) + 1}"
     )
-    with right:
-        file_sets.uploader("train_class", "Its pictures", sources.add_to_class)
     with st.container(horizontal=True):
         for place, (name, files) in enumerate(sources.classes.items()):
             label = f"Remove {plain(name)} ({counted(len(files), 'file')})"

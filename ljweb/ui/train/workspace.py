@@ -1,6 +1,6 @@
 """One set of pictures, the answers given about it, and all that was computed from it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,7 +19,6 @@ from ljweb.ui.memory import Memory
 class Workspace:
     title: str
     opener: Callable[..., Dataset]  # takes the keywords of `open_dataset`
-    packages: Sequence[str] = ()
     eager: bool = False  # whether it is compared without being asked
     answers: dict[str, Any] = field(default_factory=dict)
     approved: Features | None = None  # the features that the user has asked to compare
