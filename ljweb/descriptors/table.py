@@ -7,6 +7,7 @@ from typing import Any
 from ljweb.derivatives import PLANE_NAMES
 from ljweb.descriptors import glcm, lbp, ljp, spectra
 from ljweb.descriptors.definition import Block, Descriptor
+from ljweb.descriptors.multijet import multijet, multijet_layout
 
 JET_SPACE_CITATION = (
     "Oliveira, da Silva, Manzanera and Bruno, Feature extraction on local jet space for texture "
@@ -79,6 +80,9 @@ _ON_ANY_PLANE = [
 ]
 
 _ON_THE_PICTURE = [
+    Descriptor(
+        "multijet", "Multijet", "ljweb, The multijet descriptor (docs/multijet.md)", multijet, multijet_layout
+    ),
     Descriptor("ljp", "LJP", LJP_CITATION, ljp.ljp, ljp.ljp_layout, ("sigma", "radius")),
     Descriptor(
         "ljp6",

@@ -12,7 +12,7 @@ from ljweb.errors import InputError
 from ljweb.images.picture import Picture
 from ljweb.images.reading import read_image
 
-DEFAULT_DESCRIPTOR = "ljp"
+DEFAULT_DESCRIPTOR = "multijet"
 
 _PLACEHOLDER = Picture(np.zeros((1, 1)))
 

@@ -1,0 +1,85 @@
+"""Colour channels and hue. They are made of ratios of intensities, so exposure drops out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ljweb.descriptors.multijet.jets import FINE, Jet
+from ljweb.descriptors.multijet.pyramid import near_means
+from ljweb.descriptors.multijet.structure import Structure
+from ljweb.descriptors.subject import Plane, Subject
+from ljweb.images.bands import row_bands
+from ljweb.images.masks import filled
+from ljweb.images.picture import Floats, Picture
+
+_BLACK = 0.06  # of the brightness, added before a logarithm: the darkest pixels' colour is mostly noise
+_FLOOR = 0.001  # fainter changes of colour fade out
+
+_FROM_GREY = (
+    *("one", "tone", "balance", "fine-energy", "fine-slope", "fine-polarity"),
+    *("coarse-energy", "coarse-polarity", "coarse-twofold"),
+)
+_OF_EACH_CHROMA = ("mean", "offset", "energy", "share", "slope", "saddle", "polarity", "slopes", "blobs")
+CHANNELS = (
+    *_FROM_GREY,
+    *("lightness", "contrast"),
+    *(f"{chroma}-{name}" for chroma in ("red", "yellow") for name in _OF_EACH_CHROMA),
+    "red-yellow",
+)
+HUE_NAMES = ("saturation", *(f"{part}{multiple}" for part in ("cos", "sin") for multiple in (1, 2, 3)))
+
+
+class Palette:
+    """What a picture's colour channels are measured against."""
+
+    def __init__(self, subject: Subject, chroma: Sequence[Floats]) -> None:
+        self.contrast = subject.deviation / _brightness(subject)
+        self.means = [Plane(plane, subject.mask).mean for plane in chroma]
+
+    def hue(self) -> NDArray[np.float64]:
+        """The mean colour's saturation, and harmonics of its hue that fade out towards grey."""
+        colour = complex(*self.means)
+        turns = np.exp(1j * np.angle(colour) * np.arange(1, 4)) * abs(colour) / (abs(colour) + 0.05)
+        return np.array([np.log1p(abs(colour) / 0.02), *turns.real, *turns.imag])
+
+    def channels(self, structure: Structure, chroma: Sequence[Floats]) -> list[Floats]:
+        """`CHANNELS` on the halved grid. A grey picture's stop where its zeros would begin."""
+        grey, grey_energy = structure.fine.jet, structure.fine.energy * self.contrast
+        channels = [structure.channels[name] for name in _FROM_GREY]
+        channels += [np.log(np.maximum(1 + structure.grey * self.contrast, 0) + _BLACK), np.sqrt(grey_energy)]
+        jets = [Jet(plane, FINE) for plane in chroma]
+        for plane, jet, overall in zip(chroma, jets, self.means, strict=True):
+            mean, energy, *shapes, norms, slopes, blobs = near_means(
+                *(plane, jet.norm, jet.slope, jet.saddle, jet.polarity()),
+                *(jet.norm * grey.norm, jet.slopes_with(grey), jet.blob * grey.blob),
+            )
+            offset, floored, norms = mean - overall, energy + _FLOOR, norms + 2 * _FLOOR**2
+            channels += [mean, offset / np.sqrt(np.abs(offset) + 3 * _FLOOR)]
+            channels += [energy / np.sqrt(floored), energy / (floored + grey_energy)]
+            channels += [*(shape / floored for shape in shapes), slopes / norms, blobs / norms]
+        if jets:
+            red, yellow = jets
+            both, norms = near_means(red.slopes_with(yellow) + red.blob * yellow.blob, red.norm * yellow.norm)
+            channels.append(both / (norms + _FLOOR**2))
+        return channels
+
+
+def chroma_planes(subject: Subject) -> list[Floats]:
+    """Red against green and yellow against blue, as logarithms of ratios. A grey picture has none."""
+    picture, mask = subject.picture, subject.mask
+    if not picture.is_colour:
+        return []
+    black = max(_BLACK * _brightness(subject), 1e-30)
+    planes = [np.empty(picture.shape, np.float32) for _ in range(2)]
+    for rows in row_bands(*picture.shape):
+        light = np.maximum(Picture(picture.pixels[rows].transpose(2, 0, 1)).intensity(), 0)
+        red, green, blue = (light if mask is None else light * mask[rows]) + black
+        planes[0][rows] = np.log(red / green)
+        planes[1][rows] = np.log(green / blue) + planes[0][rows] / 2
+    return [filled(planes.pop(0), mask) for _ in range(2)]
+
+
+def _brightness(subject: Subject) -> float:
+    """The mean grey; or, for signed data whose mean is near zero, a share of the deviation."""
+    return max(abs(subject.mean), subject.deviation / 8) or 1
