@@ -77,7 +77,8 @@ def test_the_public_names_stay_and_load_nothing_heavy():
     pinned = "InputError read_image jet describe feature_names load_model Model train evaluate segment"
     assert {*pinned.split(), "TextureFeatures", "TextureClassifier"} <= set(ljweb.__all__)
     program = (
-        "import sys, ljweb; ljweb.load_model().predict([ljweb.read_image(sys.argv[1])]); ljweb.train, ljweb.segment;"
+        "import sys, ljweb; ljweb.train, ljweb.segment;"
+        "ljweb.load_model().predict([ljweb.read_image(sys.argv[1])]);"
         "assert not {'streamlit', 'scipy', 'sklearn'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", program, SAMPLES / "bark_1.jpg"], check=True)

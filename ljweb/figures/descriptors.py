@@ -24,17 +24,18 @@ _BIN_TITLES = {
 _STRIP_SHARE = 0.88
 
 
-def jet_images(picture: Picture) -> dict[str, Bytes]:
+def jet_images(picture: Picture, sigma: float = 1) -> dict[str, Bytes]:
     """The six planes, the signed ones on a diverging colour map."""
     return {
-        name: plane_image(plane, name != "f") for name, plane in zip(PLANE_NAMES, jet(picture), strict=True)
+        name: plane_image(plane, name != "f")
+        for name, plane in zip(PLANE_NAMES, jet(picture, sigma), strict=True)
     }
 
 
-def pattern_images(picture: Picture) -> dict[str, Bytes]:
+def pattern_images(picture: Picture, sigma: float = 1) -> dict[str, Bytes]:
     """The five maps whose histograms are `ljp`: each pixel has the colour of its bin."""
     colours = colour_map(_VIRIDIS)[np.linspace(0, 255, U2.max() + 1).astype(int)][U2]
-    planes = normalised_jet(Subject(picture), 1)
+    planes = normalised_jet(Subject(picture), sigma)
     return {name: colours[code_map(plane, Ring())] for name, plane in zip(DERIVATIVES, planes, strict=True)}
 
 
