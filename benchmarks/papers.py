@@ -26,7 +26,7 @@ RESULTS = ASSETS / "results.json"
 
 LJP = ["ljp + nn", "ljp + nsc"]
 BASELINES = ["lbp-riu2 + nn", "clbp + nn", "ltp + nn", "lbpv + nn", "glcm + nn"]
-OURS = ["multijet + lda"] if "multijet" in DESCRIPTORS else []
+OURS = ["multijet + lda"]
 
 # A method counts as unmoved by a change that costs it fewer points than this.
 TOLERANCE = 5
@@ -53,7 +53,7 @@ class Runner:
 
     def methods(self, measurement: Callable[..., Any], methods: Sequence[str], **options: Any) -> Any:
         """The papers' methods, and then ours."""
-        ours = self(measurement, methods=OURS, **options) if OURS else {}
+        ours = self(measurement, methods=OURS, **options)
         return self(measurement, methods=list(methods), **options) | ours
 
 

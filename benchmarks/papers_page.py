@@ -6,6 +6,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from ljweb.figures.results import pivot
+
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 
 
@@ -36,12 +38,8 @@ def _claims(claims: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _accuracies(table: Mapping[str, Any]) -> str:
-    rows: dict[str, dict[str, str]] = {}
-    for cell in table["cells"]:
-        reported = "" if cell["paper"] is None else f" ({cell['paper']:.2f})"
-        rows.setdefault(f"`{cell['method']}`", {})[cell["column"]] = f"{cell['measured']:.2f}{reported}"
-    columns = list(dict.fromkeys(cell["column"] for cell in table["cells"]))
-    body = _table(["method", *columns], ([method, *map(row.get, columns)] for method, row in rows.items()))
+    header, rows = pivot(table)
+    body = _table(header, ([f"`{method}`", *cells] for method, *cells in rows))
     return f"### {table['title']}\n\n{table['note']}\n\n{body}"
 
 
