@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ljweb.images.picture import Floats
-from ljweb.learning.classifiers.base import class_means, squares
+from ljweb.learning.classifiers.base import squares
 
 PROTOTYPES = 3
 _SAMPLES_A_PROTOTYPE = 25
@@ -40,17 +40,19 @@ def softmax(scores: NDArray) -> Floats:
 
 def fit(samples: Sequence[Floats], trust: Floats) -> Discriminant:
     """Fit to one `(n, features)` array a class. A feature's weight shrinks with its `trust`, from 1 to 0."""
-    centre = np.mean([rows.mean(axis=0) for rows in samples], axis=0)
-    variance = np.mean([rows.var(axis=0) for rows in samples], axis=0)
-    scale = trust / np.sqrt(variance + _LEAST_DEVIATION**2)
-    prototypes, residuals = [], []
-    for rows in samples:
-        scaled = (rows - centre) * scale
-        looks = _looks(scaled)
-        found = class_means(scaled, looks)
-        prototypes.append(found[np.arange(PROTOTYPES) % len(found)])
-        residuals.append((scaled - found[looks]) / np.float32(np.sqrt(len(rows) * len(samples))))
-    means, spread = np.concatenate(prototypes), np.concatenate(residuals)
+    middles = [_means(rows, np.zeros(len(rows), np.intp))[0] for rows in samples]
+    centred = [rows - middle for rows, middle in zip(samples, middles, strict=True)]
+    variance = np.mean([squares(rows.T) / len(rows) for rows in centred], axis=0)
+    centre, scale = np.mean(middles, axis=0), trust / np.sqrt(variance + _LEAST_DEVIATION**2)
+    prototypes = []
+    for rows, middle in zip(centred, middles, strict=True):
+        rows *= scale
+        looks = _looks(rows)
+        found = _means(rows, looks)
+        prototypes.append(found[np.arange(PROTOTYPES) % len(found)] + (middle - centre) * scale)
+        rows -= found[looks]
+        rows /= np.float32(np.sqrt(len(rows) * len(samples)))
+    means, spread = np.concatenate(prototypes), np.concatenate(centred)
     # The fewer the samples, the less their covariance is believed.
     ridge = _SHRINKAGE + len(scale) / len(spread) / 10
     directions = np.linalg.solve(spread.T @ spread + ridge * np.eye(len(scale)), means.T).T
@@ -72,15 +74,20 @@ def with_priors(discriminant: Discriminant, rows: Floats) -> Discriminant:
 
 
 def _looks(rows: Floats) -> NDArray[np.intp]:
-    """Cluster numbers from 0: k-means, started from equal parts along the rows' longest axis."""
-    rows = rows - rows.mean(axis=0)
+    """Cluster numbers from 0 for centred rows: k-means, started from equal parts along their longest axis."""
     axis = rows[squares(rows).argmax()]
     for _ in range(3):
         axis = rows @ axis @ rows
-        axis /= np.linalg.norm(axis) or 1
-    count = np.clip(len(rows) // _SAMPLES_A_PROTOTYPE, 1, PROTOTYPES)
+        axis /= np.sqrt(axis @ axis) or 1
+    count = min(max(len(rows) // _SAMPLES_A_PROTOTYPE, 1), PROTOTYPES)
     looks = (rows @ axis).argsort(kind="stable").argsort() * count // len(rows)
-    for _ in range(3):
-        means = class_means(rows, looks)
-        _, looks = np.unique((rows @ means.T - squares(means) / 2).argmax(axis=1), return_inverse=True)
+    for _ in range(2):
+        means = _means(rows, looks)
+        nearest = (rows @ means.T - squares(means) / 2).argmax(axis=1)
+        looks = (np.cumsum(np.bincount(nearest) > 0) - 1)[nearest]  # without empty clusters
     return looks
+
+
+def _means(rows: Floats, clusters: NDArray[np.intp]) -> Floats:
+    counts = np.bincount(clusters)
+    return np.diag(1 / counts).astype(np.float32)[:, clusters] @ rows

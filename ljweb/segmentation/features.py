@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,10 +26,11 @@ _HALO = 32  # pixels that the widest filter reaches
 _STRIP_PIXELS = 1_500_000
 _MOST = 1000  # times the span; keeps a hot pixel within float16
 
-# Both kinds of feature end with those of colour.
-CELL_COLOURS, PIXEL_COLOURS = 6, 2
-CELL_FEATURES = 12 * len(_LEVELS) + len(U2_NAMES) + _TONES + 1 + CELL_COLOURS
-PIXEL_FEATURES = 7 + PIXEL_COLOURS
+
+# The kinds of feature, in their order, and how many there are of each.
+CELL_KINDS = {"texture": 12 * len(_LEVELS) + len(U2_NAMES), "tone": _TONES + 1, "colour": 6}
+PIXEL_KINDS = {"own": 1, "near": 1, "thin lines": 2, "around": 1, "lines": 2, "colour": 2}
+CELL_FEATURES, PIXEL_FEATURES = sum(CELL_KINDS.values()), sum(PIXEL_KINDS.values())
 
 Span = tuple[float, float]
 
@@ -41,26 +42,21 @@ class Features:
     picture: Picture
     span: Span
     side: int  # of a cell, in pixels
-    cells: Floats  # (CELL_FEATURES, rows, columns)
+    cells: Floats  # (CELL_FEATURES, rows × columns), each averaged with its neighbours
     coverage: Floats  # (rows, columns): the share of each cell that is inside the mask
     pixels: NDArray[np.float16]  # (PIXEL_FEATURES, H, W)
-    _smoothed: dict[int, Floats] = field(default_factory=dict)
 
     def blur(self, reach: int) -> Blur:
         """A mean over about `reach` pixels, in which cells cut by the mask count little."""
         return Blur(np.square(self.coverage), reach / self.side)
 
-    def smoothed(self, reach: int) -> Floats:
-        """The cells' features, blurred, as `(CELL_FEATURES, rows × columns)`."""
-        reach = max(reach, self.side)
-        if reach not in self._smoothed:
-            self._smoothed[reach] = self.blur(reach)(self.cells).reshape(CELL_FEATURES, -1)
-        return self._smoothed[reach]
-
     def rows_of(self, pixels: NDArray) -> Floats:
         """For each of these pixels, its cell's features and then its own."""
-        texture = self.smoothed(self.side).take(self.cell_of(pixels), axis=1)
-        return np.concatenate([texture, self.pixels.reshape(PIXEL_FEATURES, -1).take(pixels, axis=1)]).T
+        texture = self.cells.take(self.cell_of(pixels), axis=1)
+        return np.concatenate([texture.T, self.own_rows_of(pixels)], axis=1)
+
+    def own_rows_of(self, pixels: NDArray) -> Floats:
+        return self.pixels.reshape(PIXEL_FEATURES, -1).take(pixels, axis=1).T.astype(np.float32)
 
     def cell_of(self, pixels: NDArray) -> NDArray:
         """The cell of each pixel, both counted row by row."""
@@ -111,7 +107,9 @@ def measure(picture: Picture, span: Span) -> Job[Features]:
         own = pixels[:, rows.start * side : rows.stop * side]
         for target, plane in zip(own, _pixel_planes(grey, chroma), strict=False):
             target[...] = plane[kept.start * side :][: len(target), :width]
-    return Features(picture, span, side, cells, coverage, pixels)
+    features = Features(picture, span, side, cells.reshape(CELL_FEATURES, -1), coverage, pixels)
+    features.blur(side)(cells, out=cells)
+    return features
 
 
 def _channels(picture: Picture, span: Span) -> list[Floats]:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from ljweb.derivatives import unflattened
 from ljweb.images.picture import Floats
 
 SMALLEST_CELL = 4
@@ -32,23 +33,23 @@ class Blur:
     def __init__(self, weights: Floats, reach: float) -> None:
         self._weights = weights
         self._steps = [2**octave for octave in range(int(reach).bit_length() or 1)]
-        self._gain = 1 / (self._spread(weights.copy()) + np.float32(1e-20))
+        self._gain = 1 / (self._spread(np.float32(1)) + np.float32(1e-20))
 
-    def __call__(self, planes: Floats) -> Floats:
-        blurred = planes * self._weights
-        for plane in blurred:
-            np.multiply(self._spread(plane), self._gain, out=plane)
+    def __call__(self, planes: Floats, out: Floats | None = None) -> Floats:
+        blurred = np.empty_like(planes) if out is None else out
+        for plane, target in zip(planes, blurred, strict=True):
+            np.multiply(self._spread(plane), self._gain, out=target)
         return blurred
 
-    def _spread(self, plane: Floats) -> Floats:
-        """In place. Sums of pairs 1, 2, 4... cells apart, one way and then back, make a triangle."""
-        for step in self._steps:
-            for view in (plane, plane.T):
-                ahead = view.copy(order="K")
-                ahead[:-step] += view[step:]
-                view[:step] += ahead[:step]
-                np.add(ahead[step:], ahead[:-step], out=view[step:])
-        return plane
+    def _spread(self, plane: Floats | np.float32) -> Floats:
+        """Sums of pairs 1, 2, 4... cells apart, twice over, make a triangle. Shifts run on a flat array."""
+        (rows, columns), margin = self._weights.shape, sum(self._steps)
+        padded = np.zeros((rows + 2 * margin + 1, columns + margin), np.float32)
+        np.multiply(plane, self._weights, out=padded[margin : margin + rows, margin:])
+        flat, stride = padded.ravel(), padded.shape[1]
+        for step in [step * unit for unit in (stride, 1) for step in 2 * self._steps]:
+            flat = flat[step:] + flat[:-step]
+        return unflattened(flat, (rows, columns), stride)
 
 
 def interpolated(planes: Floats, side: int, rows: NDArray, columns: NDArray) -> Floats:

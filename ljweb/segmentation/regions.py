@@ -7,21 +7,20 @@ from ljweb.segmentation.discriminant import Discriminant, class_scores, softmax
 from ljweb.segmentation.features import Features
 from ljweb.segmentation.grid import SMALLEST_CELL
 
-# The size in pixels of the smallest regions worth keeping, and how far texture is averaged for each.
-TEXTURE_REACH = {4: 4, 8: 4, 16: 8, 32: 8, 64: 16}
+# The size in pixels of the smallest regions worth keeping.
+DETAILS = (1, 4, 8, 16, 32, 64)
 PIXELWISE = 1
-DETAILS = (PIXELWISE, *TEXTURE_REACH)
 
 _TEMPERATURE = 6  # neighbouring features repeat each other, so that raw scores are far too sure
-_ROUNDS = 5
+_ROUNDS = 6
 _PULL = 12  # the log odds that a cell's neighbours lend to the class that they all have
-_DOUBT = 1e-4  # no cell is so sure that its neighbours cannot outvote it
+_DOUBT = 0.02  # no cell is so sure that its neighbours cannot outvote it
 _OWN_SHARE = 0.4
 
 
-def evidence(features: Features, discriminant: Discriminant, detail: int) -> Floats:
+def evidence(features: Features, discriminant: Discriminant) -> Floats:
     """Each cell's probabilities `(classes, rows, columns)` by its own texture."""
-    scores = class_scores(discriminant.scores(features.smoothed(TEXTURE_REACH[detail])))
+    scores = class_scores(discriminant.scores(features.cells))
     return softmax(scores / _TEMPERATURE).reshape(-1, *features.coverage.shape)
 
 

@@ -19,8 +19,8 @@ from ljweb.segmentation.scribbles import MAX_CLASSES
 # A pen is a pixel's value in a palette or grey file, or _COLOUR + 0xRRGGBB. 0 is the ground.
 _COLOUR = 1 << 24
 _WHITE = 0xFFFFFF
-_SOLID = 0.25  # the share of a pen's pixels that lie in 2 × 2 blocks, as the shades of a soft edge do not
-_EDGE_REACH = 8
+_SURE = 0.25  # this share of a pen's pixels lies in 2 × 2 blocks, or touches no other shade
+_EDGE_REACH = 16
 _ADVICE = "draw with a hard pen at least 3 pixels wide, on a transparent, black or white ground"
 
 
@@ -98,20 +98,20 @@ def _without_soft_edges(plane: NDArray) -> NDArray:
     pens, counts = np.unique(plane[plane != 0], return_counts=True)
     if pens.max(initial=0) <= MAX_CLASSES:  # class numbers, too dark to have been painted
         return plane
-    corner = plane[1:, 1:]
-    blocks = corner[(corner == plane[1:, :-1]) & (corner == plane[:-1, 1:]) & (corner == plane[:-1, :-1])]
-    solid, solid_counts = np.unique(blocks[blocks != 0], return_counts=True)
-    solid = solid[solid_counts >= np.maximum(_SOLID * counts[pens.searchsorted(solid)], 4)]
-    kept = np.isin(plane, solid)
+    padded = np.pad(plane, 1)
+    above, below, left, right = padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]
+    solid = (plane == below) & (plane == right) & (plane == padded[2:, 2:])
+    crisp = np.all([(side == plane) | (side == 0) for side in (above, below, left, right)], axis=0)
+    sure = np.bincount(pens.searchsorted(plane[(solid | crisp) & (plane != 0)]), minlength=len(pens))
+    chosen = pens[sure >= np.maximum(_SURE * counts, 1 if len(pens) <= len(COLOURS) else 4)]
+    kept = np.isin(plane, chosen)
     near = np.asarray(Image.fromarray(kept).convert("F").reduce(_EDGE_REACH)) > 0
     for axis in (0, 1):
         near = near | np.roll(near, 1, axis) | np.roll(near, -1, axis)
     rows, columns = np.nonzero((plane != 0) & ~kept)
-    lone = ~near[rows // _EDGE_REACH, columns // _EDGE_REACH]
-    thin = np.unique(plane[rows[lone], columns[lone]])  # far from any solid stroke, so strokes themselves
-    if len(solid) + len(thin) > (len(COLOURS) if len(thin) else MAX_CLASSES):
+    if len(chosen) > MAX_CLASSES or not near[rows // _EDGE_REACH, columns // _EDGE_REACH].all():
         raise InputError(f"its {len(pens)} shades cannot be told apart as classes; {_ADVICE}")
-    return np.where(kept | np.isin(plane, thin), plane, 0)
+    return plane * kept
 
 
 def _legend(header: Image.Image) -> tuple[list[str], int | None]:

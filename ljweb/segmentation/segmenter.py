@@ -74,13 +74,13 @@ class Segmenter:
         return Segmentation(self, features.picture, at, marked.pixels if marked else ())
 
     def _by_region(self, features: Features, marked: Marked | None) -> Callable[[NDArray, NDArray], Floats]:
-        own, side = evidence(features, self.discriminant, self.detail), features.side
+        own, side = evidence(features, self.discriminant), features.side
         found = regions(features, own, self.detail, marked.votes if marked else None)
         return lambda rows, columns: interpolated(found, side, rows, columns)
 
     def _by_pixel(self, features: Features) -> Callable[[NDArray, NDArray], Floats]:
         of_cells, of_pixels = np.hsplit(self.discriminant.weights, [CELL_FEATURES])
-        texture = Discriminant(of_cells, self.discriminant.bias).scores(features.smoothed(features.side))
+        texture = Discriminant(of_cells, self.discriminant.bias).scores(features.cells)
         texture = texture.reshape(-1, *features.coverage.shape)
 
         def at(rows: NDArray, columns: NDArray) -> Floats:

@@ -1,6 +1,6 @@
 """From scribbles on measured pictures to a discriminant, and to the detail that suits them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,21 +9,15 @@ from numpy.typing import NDArray
 
 from ljweb.images.picture import Floats
 from ljweb.segmentation.discriminant import Discriminant, class_scores, fit, with_priors
-from ljweb.segmentation.features import (
-    CELL_COLOURS,
-    CELL_FEATURES,
-    PIXEL_COLOURS,
-    PIXEL_FEATURES,
-    Features,
-    scattered,
-)
+from ljweb.segmentation.features import CELL_FEATURES, CELL_KINDS, PIXEL_KINDS, Features, scattered
 from ljweb.segmentation.grid import evenly
-from ljweb.segmentation.regions import PIXELWISE, TEXTURE_REACH, evidence, regions
+from ljweb.segmentation.regions import PIXELWISE, evidence, regions
 
-_SAMPLES = 400  # a class, from the strokes; as many again come from confident cells
+_SAMPLES = 300  # a class, from the strokes; as many again come from confident cells
 _VOTERS = 200_000
 _REFITS = 3
-_CONFIDENT = 0.7
+_CONFIDENT = 0.6
+_TONE_TRUST = 0.15  # light varies across a picture, where texture does not
 _TEXTURE_TRUST = 0.03  # pixel by pixel, texture only helps out: trusted fully, it would blur every edge
 
 _CHOICES = (32, 16, 8, 4)
@@ -31,8 +25,7 @@ _PIXELS_SUFFICE = 0.01  # the share of marks that single pixels may get wrong
 _PIXELS_HELP = 0.25  # and the share that they may get wrong where regions are small anyway
 _SMALL = 8
 _AS_GOOD = 0.02
-_TRIAL_DOUBT = 0.02  # marked cells are surer than others of their class, so they are tried with more doubt
-_PLAIN = 0.007
+_PLAIN = 0.007  # the mean doubt of cells below which textures are plain to tell apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,20 +51,21 @@ class Marked:
 def train(pictures: Sequence[Marked], detail: int) -> Discriminant:
     """Fit to the strokes. For regions, fit again with the cells that the last map was sure of."""
     if detail == PIXELWISE:
-        by_pixel = fit(_pixel_samples(pictures), _trust(pictures, _TEXTURE_TRUST, with_pixels=True))
+        trust = np.append(_TEXTURE_TRUST * _trust(pictures, CELL_KINDS), _trust(pictures, PIXEL_KINDS))
+        by_pixel = fit(_with_borders(_pixel_samples(pictures, Features.rows_of)), trust)
         anywhere = [p.features.rows_of(scattered(p.features.picture, 5 * _SAMPLES)) for p in pictures]
         return with_priors(by_pixel, np.concatenate(anywhere))
-    trust = _trust(pictures)
-    marked = _cell_samples(pictures, detail, lambda picture: picture.cells)
+    trust = _trust(pictures, CELL_KINDS)
+    marked = _cell_samples(pictures, [picture.cells for picture in pictures])
     discriminant = fit(marked, trust)
 
     def confident(picture: Marked) -> list[NDArray[np.intp]]:
         features = picture.features
-        found = regions(features, evidence(features, discriminant, detail), detail, picture.votes)
+        found = regions(features, evidence(features, discriminant), detail, picture.votes)
         return [np.flatnonzero(plane * features.coverage > _CONFIDENT) for plane in found]
 
     for _ in range(_REFITS):
-        more = _cell_samples(pictures, detail, confident)
+        more = _cell_samples(pictures, [confident(picture) for picture in pictures])
         discriminant = fit([np.concatenate(both) for both in zip(marked, more, strict=True)], trust)
     return discriminant
 
@@ -81,30 +75,35 @@ def suitable_detail(pictures: Sequence[Marked]) -> int:
     pixel_error = _pixel_error(pictures)
     if pixel_error <= _PIXELS_SUFFICE:
         return PIXELWISE
-    finest = _CHOICES[-1]
-    by_cell = fit(_cell_samples(pictures, finest, lambda picture: picture.cells), _trust(pictures))
-    opinions = [evidence(picture.features, by_cell, finest) for picture in pictures]
+    by_cell = fit(
+        _cell_samples(pictures, [picture.cells for picture in pictures]), _trust(pictures, CELL_KINDS)
+    )
+    opinions = [evidence(picture.features, by_cell) for picture in pictures]
     doubt = max(
         np.average(1 - own.max(axis=0), weights=picture.features.coverage)
         for picture, own in zip(pictures, opinions, strict=True)
     )
     # Where textures are plain to tell apart, broad regions would only wipe out islands that are really there.
     choices = [detail for detail in _CHOICES if doubt > _PLAIN or detail <= _SMALL]
-    errors = {detail: _region_error(pictures, opinions, detail) for detail in choices}
+    errors = {}
+    for detail in choices:
+        errors[detail] = _region_error(pictures, opinions, detail)
+        if errors[detail] <= _AS_GOOD:
+            break
     detail = next(detail for detail in errors if errors[detail] <= min(errors.values()) + _AS_GOOD)
     return PIXELWISE if detail < choices[0] and detail <= _SMALL and pixel_error <= _PIXELS_HELP else detail
 
 
 def _pixel_error(pictures: Sequence[Marked]) -> float:
-    samples = [rows[:, CELL_FEATURES:] for rows in _pixel_samples(pictures)]
-    by_pixel = fit(samples, _trust(pictures, with_pixels=True)[CELL_FEATURES:])
+    samples = _pixel_samples(pictures, Features.own_rows_of)
+    by_pixel = fit(samples, _trust(pictures, PIXEL_KINDS))
     return _worst_error([class_scores(by_pixel.scores(rows.T)).argmax(axis=0) for rows in samples])
 
 
 def _region_error(pictures: Sequence[Marked], opinions: Sequence[Floats], detail: int) -> float:
     found = []
     for picture, own in zip(pictures, opinions, strict=True):
-        best = regions(picture.features, own + _TRIAL_DOUBT, detail).argmax(axis=0).ravel()
+        best = regions(picture.features, own, detail).argmax(axis=0).ravel()
         found.append([best[picture.features.cell_of(evenly(each, _SAMPLES))] for each in picture.pixels])
     return _worst_error(_by_class(found))
 
@@ -114,29 +113,47 @@ def in_colour(pictures: Sequence[Marked]) -> bool:
     return all(picture.features.picture.is_colour for picture in pictures)
 
 
-def _trust(pictures: Sequence[Marked], texture: float = 1, with_pixels: bool = False) -> Floats:
-    colour = in_colour(pictures)
-    trust = [texture] * (CELL_FEATURES - CELL_COLOURS) + [texture * colour] * CELL_COLOURS
-    if with_pixels:
-        trust += [1] * (PIXEL_FEATURES - PIXEL_COLOURS) + [colour] * PIXEL_COLOURS
-    return np.array(trust, np.float32)
+def _trust(pictures: Sequence[Marked], kinds: Mapping[str, int]) -> Floats:
+    return _by_kind(kinds, 1, tone=_TONE_TRUST, colour=in_colour(pictures))
+
+
+def _by_kind(kinds: Mapping[str, int], usual: float, **values: float) -> Floats:
+    return np.array([values.get(kind, usual) for kind in kinds], np.float32).repeat(list(kinds.values()))
+
+
+def _with_borders(samples: Sequence[Floats]) -> list[Floats]:
+    """Strokes avoid borders, where a pixel's surroundings are partly another class. So these rows pretend.
+
+    Without this, a rim of a third class would line the border between a darker and a brighter one.
+    """
+    rng = np.random.default_rng(0)
+    cells = _by_kind(CELL_KINDS, 0)
+    foreign = np.append(cells + 0.5, _by_kind(PIXEL_KINDS, 0, near=0.3, around=0.4, colour=0.2))
+    lines = np.append(cells, _by_kind(PIXEL_KINDS, 0, **{"thin lines": 1, "lines": 1}))
+    pool, blended = np.concatenate(samples), []
+    levels = np.array([rows[:, CELL_FEATURES].mean() for rows in samples])
+    for rows, level in zip(samples, levels, strict=True):
+        # An edge looks somewhat like a line, and the more so the higher its step in brightness.
+        edge = 0.6 * np.abs(rng.choice(levels, (len(rows), 1)) - level) * rng.random(rows.shape, np.float32)
+        blended.append(rows + foreign * (rng.choice(pool, len(rows)) - rows) + lines * edge)
+    return blended
 
 
 def _worst_error(verdicts: Sequence[NDArray]) -> float:
     return max(float(np.mean(found != label)) for label, found in enumerate(verdicts))
 
 
-def _cell_samples(
-    pictures: Sequence[Marked], detail: int, choose: Callable[[Marked], Sequence[NDArray]]
-) -> list[Floats]:
-    def rows(picture: Marked, cells: NDArray) -> Floats:
-        return picture.features.smoothed(TEXTURE_REACH[detail]).take(evenly(cells, _SAMPLES), axis=1).T
+def _cell_samples(pictures: Sequence[Marked], cells: Sequence[Sequence[NDArray]]) -> list[Floats]:
+    return _by_class(
+        [
+            [picture.features.cells.take(evenly(each, _SAMPLES), axis=1).T for each in chosen]
+            for picture, chosen in zip(pictures, cells, strict=True)
+        ]
+    )
 
-    return _by_class([[rows(picture, cells) for cells in choose(picture)] for picture in pictures])
 
-
-def _pixel_samples(pictures: Sequence[Marked]) -> list[Floats]:
-    return _by_class([[p.features.rows_of(evenly(each, _SAMPLES)) for each in p.pixels] for p in pictures])
+def _pixel_samples(pictures: Sequence[Marked], rows: Callable[[Features, NDArray], Floats]) -> list[Floats]:
+    return _by_class([[rows(p.features, evenly(each, _SAMPLES)) for each in p.pixels] for p in pictures])
 
 
 def _by_class(by_picture: Sequence[Sequence[NDArray]]) -> list[NDArray]:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from ljweb.errors import InputError, naming
+from ljweb.errors import naming
 from ljweb.images.display import data_url
 from ljweb.segmentation import load_segmenter
 from ljweb.segmentation.maps import COLOURS, PALETTE
 from ljweb.segmentation.segmenter import SUFFIX
-from ljweb.ui import file_sets, parts, platform
+from ljweb.ui import file_sets, parts
 from ljweb.ui.segment.desk import Desk, Sheet, put, start_again, the_desk
 from ljweb.ui.widgets import plain
 
@@ -88,16 +88,8 @@ def picture_chooser(desk: Desk) -> None:
 
 async def bring_pictures() -> None:
     """One drop zone takes pictures, their masks, zips and a saved segmenter."""
-    arrived = st.session_state.setdefault("segment arrivals", {})
-    file_sets.uploader("segment-upload", "Your own pictures, or a saved segmenter", arrived.update)
+    await file_sets.uploader("segment-upload", "Your own pictures, or a saved segmenter", _take)
     st.caption(file_sets.limits("ljweb segment"))
-    if arrived:
-        try:
-            await platform.require(*file_sets.packages_for(arrived))
-            _take(arrived)
-        except InputError as error:
-            st.warning(plain(error))
-        arrived.clear()
     desk = the_desk()
     parts.show_left_out(desk.skipped)
     if not desk.is_example:

@@ -112,7 +112,7 @@ class Desk:
         megapixels = sum(np.prod(sheet.picture.shape) for sheet in marked.values()) / 1e6
         if len(marked) > _MOST_MARKED or megapixels > _MOST_MARKED_MEGAPIXELS:
             raise InputError(
-                f"the page learns from {_MOST_MARKED} pictures or {_MOST_MARKED_MEGAPIXELS} megapixels at most;"
+                f"strokes may be on {_MOST_MARKED} pictures or {_MOST_MARKED_MEGAPIXELS} megapixels at most;"
                 " clear the strokes of one, or use the command ljweb segment"
             )
         marks = [marked_pixels(sheet.scribbles(), sheet.picture) for sheet in marked.values()]

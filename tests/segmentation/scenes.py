@@ -1,0 +1,43 @@
+"""Small pictures whose true map is known: (picture, scribbles, truth)."""
+
+import numpy as np
+from scipy import ndimage
+
+from tests.textures import grain
+
+
+def grains(shape=(128, 160), seed=0):
+    """Fine and coarse grain with one mean and contrast, either side of a wavy border."""
+    rows, columns = np.indices(shape)
+    truth = 1 + (columns + 10 * np.sin(rows / 20) > shape[1] / 2)
+    fine, coarse = (grain(shape, seed, size) for size in (0.6, 2))
+    picture = np.where(truth == 1, *((plane - plane.mean()) / plane.std() for plane in (fine, coarse)))
+    scribbles = np.zeros(shape, int)
+    scribbles[10:-10, 20:24], scribbles[10:-10, -24:-20] = 1, 2
+    return (128 + 30 * picture).clip(0, 255).astype(np.uint8), scribbles, truth
+
+
+def phases(levels, noise=4, seed=0):
+    """Interlocking patches that differ only in level, with strokes that keep away from every border."""
+    field = grain((160, 160, len(levels)), seed, 9)
+    truth = 1 + field.argmax(axis=2)
+    picture = np.array(levels)[truth - 1]
+    picture = picture + np.random.default_rng(seed).normal(0, noise, picture.shape)
+    deep = ndimage.maximum_filter(truth, 13) == ndimage.minimum_filter(truth, 13)
+    deep[np.arange(160) % 40 > 4] = False
+    return picture.clip(0, 255).astype(np.uint8), truth * deep, truth
+
+
+def cracks(seed=0):
+    """Dark lines two pixels wide on a mottled ground, marked in the top third only."""
+    field = grain((192, 192), seed, 12)
+    truth = 1 + (np.abs(field - np.median(field)) < np.hypot(*np.gradient(field)))
+    picture = 110 + grain(truth.shape, seed + 1, 3) / 3 - 70 * (truth == 2)
+    scribbles = 2 * (truth == 2)
+    scribbles[64:] = 0
+    scribbles[30:36][ndimage.distance_transform_edt(truth == 1)[30:36] > 5] = 1
+    return picture.astype(np.uint8), scribbles, truth
+
+
+def wrong(result, truth):
+    return np.mean(result.labels != truth)

@@ -1,0 +1,182 @@
+import json
+import zipfile
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+import ljweb
+from ljweb.segmentation.batch import map_names
+from ljweb.segmentation.maps import PALETTE, map_png, palette_png
+from ljweb.segmentation.scribble_files import read_scribbles
+from tests.segmentation.scenes import grains, phases
+
+# Written by the first release, with the maps that it made of picture.png. They never change.
+RELEASED = Path(__file__).parent / "format_1"
+SAVED = (RELEASED / "detail_1.ljsegmenter").read_bytes()
+
+
+@pytest.mark.parametrize("detail", [1, 8])
+def test_released_files_give_their_released_maps(detail):
+    segmenter = ljweb.load_segmenter(RELEASED / f"detail_{detail}.ljsegmenter")
+    found = segmenter.segment(ljweb.read_image(RELEASED / "picture.png")).probabilities
+    assert (segmenter.names, segmenter.background) == (("grass", "gravel", "bark", "rock"), 4)
+    np.testing.assert_allclose(found[::4, ::4], np.load(RELEASED / f"detail_{detail}.npy"), atol=0.02)
+
+
+def test_a_saved_segmenter_gives_the_same_map(tmp_path):
+    picture, scribbles, _ = grains()
+    segmenter = ljweb.segment(picture, 5 * scribbles, names=["σ", "=b"], background=np.int64(10)).segmenter
+    segmenter.save(tmp_path / "mine.ljsegmenter")
+    loaded = ljweb.load_segmenter(tmp_path / "mine.ljsegmenter")
+    assert (loaded.classes, loaded.names, loaded.background) == ((5, 10), ("σ", "=b"), 10)
+    np.testing.assert_array_equal(loaded.segment(picture).labels, segmenter.segment(picture).labels)
+
+
+def with_facts(**facts):
+    file = BytesIO()
+    with zipfile.ZipFile(BytesIO(SAVED)) as old, zipfile.ZipFile(file, "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            new.writestr(name, json.dumps(json.loads(content) | facts) if name.endswith("json") else content)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("facts", "message"),
+    [
+        ({"format": 2}, "newer release"),
+        ({"revision": 2}, "newer release"),
+        ({"kind": None}, "not a segmenter"),
+    ],
+)
+def test_a_newer_or_foreign_file_is_named_as_such(facts, message):
+    with pytest.raises(ljweb.InputError, match=message):
+        ljweb.load_segmenter(with_facts(**facts))
+
+
+def works_or_is_refused(content):
+    try:
+        result = ljweb.load_segmenter(content).segment(np.arange(48, dtype=np.uint8).reshape(4, 4, 3))
+    except ljweb.InputError:
+        return
+    assert np.isfinite(result.probabilities).all()
+    assert map_png(result)
+
+
+@settings(max_examples=100)
+@given(st.integers(0, len(SAVED)), st.integers(0, 40), st.binary(max_size=8), st.booleans())
+def test_damaged_bytes(place, length, patch, from_the_end):
+    place = len(SAVED) - place % 300 if from_the_end else place
+    works_or_is_refused(SAVED[:place] + patch + SAVED[place + length :])
+
+
+PLAIN = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4)
+KEYS = ["format", "revision", "classes", "names", "background", "detail", "span", "depth", "colour"]
+
+
+@settings(max_examples=300)
+@given(
+    st.sampled_from(KEYS), PLAIN | st.lists(PLAIN, max_size=4) | st.lists(st.floats(), min_size=2, max_size=2)
+)
+def test_damaged_facts(key, value):
+    works_or_is_refused(with_facts(**{key: value}))
+
+
+def test_a_map_is_a_palette_png_numbered_from_1():
+    picture, scribbles, _ = phases((40, 130, 220))
+    result = ljweb.segment(picture, 100 * scribbles, np.tri(160, k=100))
+    image = Image.open(BytesIO(map_png(result)))
+    assert image.mode == "P"
+    np.testing.assert_array_equal(image, result.labels // 100)
+    assert len(image.convert("RGB").getcolors()) == 4
+
+
+def test_map_names_never_collide():
+    names = list(map_names(["a/x.png", "b/X.jpg", "x_2.tif", "c\\x.png"]))
+    assert names == ["x_map.png", "X_2_map.png", "x_2_2_map.png", "x_3_map.png"]
+
+
+SHEET = np.zeros((60, 80), np.uint8)
+SHEET[10:16, 5:60], SHEET[25:55, 30:36], SHEET[40:46, 50:75] = 1, 2, 3
+RGB = [(0, 0, 255), (0, 200, 0), (255, 0, 0)]
+
+
+def painted(ground, *pens, dtype=np.uint8):
+    return Image.fromarray(np.array([ground, *pens], dtype)[SHEET])
+
+
+def paletted(indices, palette):
+    image = painted(*indices)
+    image.putpalette(np.array(palette, np.uint8).tobytes())
+    return image
+
+
+def read(tmp_path, *images):
+    for number, image in enumerate(images):
+        image.save(tmp_path / f"{number}.png")
+    return read_scribbles([tmp_path / f"{number}.png" for number in range(len(images))])
+
+
+FORMS = {
+    "numbers": painted(0, 1, 2, 3),
+    "grey": painted(0, 80, 160, 255),
+    "16-bit": painted(0, 1, 300, 65535, dtype=np.uint16),
+    "grey as RGB": painted(0, 1, 2, 3).convert("RGB"),
+    "grey on white": painted(255, 0, 100, 200),
+    "palette": paletted(range(4), [(68, 1, 84), *RGB[::-1]]),
+    "palette with a black pen": paletted(range(4), [(68, 1, 84), (0, 0, 0), *RGB[:2]]),
+    "palette without colours": paletted(range(4), [(0, 0, 0)] * 4),
+    "palette with its ground last": paletted([3, 0, 1, 2], [*RGB, (0, 0, 0)]),
+    "on black": painted((0, 0, 0), *RGB),
+    "on white": painted((255, 255, 255), *RGB),
+    "on transparent": painted((9, 99, 9, 0), *((*pen, 255) for pen in RGB)),
+    "a black pen": painted((0, 0, 0, 0), (0, 0, 0, 255), (255, 0, 0, 255), (255, 255, 255, 255)),
+    "translucent pens": painted((0, 0, 0, 0), *((*pen, 90) for pen in RGB)),
+    "our own colours": painted(*PALETTE[:4]),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_scribbles_as_people_save_them(form, tmp_path):
+    np.testing.assert_array_equal(read(tmp_path, FORMS[form]).sheets[0], SHEET)
+
+
+@pytest.mark.parametrize("form", ["grey", "on black", "on white", "on transparent"])
+@pytest.mark.parametrize("angle", [0, 20])
+def test_the_soft_edges_of_strokes_are_no_classes(form, angle, tmp_path):
+    fill = FORMS[form].getpixel((0, 0))
+    soft = FORMS[form].rotate(angle, Image.Resampling.BILINEAR, translate=(0.3, 0.4), fillcolor=fill)
+    hard = np.asarray(Image.fromarray(SHEET).rotate(angle))
+    (sheet,) = read(tmp_path, soft).sheets
+    assert np.unique(sheet).tolist() == [0, 1, 2, 3]
+    assert (sheet == hard)[sheet > 0].mean() > 0.9
+
+
+def test_a_hairline_is_a_class(tmp_path):
+    pixels = np.array(FORMS["on black"])
+    pixels[18, 5:25] = 255
+    assert np.count_nonzero(read(tmp_path, Image.fromarray(pixels)).sheets[0] == 4) == 20
+
+
+def test_a_colour_is_one_class_in_every_file(tmp_path):
+    found = read(tmp_path, painted((0, 0, 0), *[RGB[2]] * 3), FORMS["on black"])
+    assert found.names == ["#0000ff", "#00c800", "#ff0000"]
+    np.testing.assert_array_equal(found.sheets[0], 3 * (SHEET > 0))
+
+
+def test_the_page_s_scribbles_bring_their_names(tmp_path):
+    (tmp_path / "s.png").write_bytes(palette_png(SHEET * (SHEET != 2), ["a", "b", "ç"], 3))
+    assert read_scribbles([tmp_path / "s.png"])[1:] == (["a", "ç"], 2)
+
+
+def test_a_photo_or_a_jpeg_is_refused(tmp_path):
+    with pytest.raises(ljweb.InputError, match="hard pen"):
+        read(tmp_path, Image.fromarray(grains()[0]))
+    FORMS["on black"].save(tmp_path / "s.jpg")
+    with pytest.raises(ljweb.InputError, match=r"s\.jpg: scribbles must be a PNG"):
+        read_scribbles([tmp_path / "s.jpg"])
