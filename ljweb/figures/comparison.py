@@ -15,7 +15,6 @@ from ljweb.learning.model import Model
 
 PAIRED = ("fourier", "gabor", "lbp", "lbpv")
 FAMILIES = {name: (name, f"jet-{name}") for name in PAIRED} | {"ljp": ("ljp",), "multijet": ("multijet",)}
-FAMILIES = {name: heads for name, heads in FAMILIES.items() if name in DESCRIPTORS}
 HEADS = [head for heads in FAMILIES.values() for head in heads]
 
 _MEANINGS = {

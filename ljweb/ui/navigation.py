@@ -9,13 +9,7 @@ from ljweb.resources import PROJECT
 from ljweb.ui import links, platform
 
 # Each is a script in pages/, and the last part of its address.
-PAGES = [
-    "compare",
-    "train",
-    "classify",
-    "segment",
-    "results",
-]
+PAGES = ["compare", "explore", "train", "classify", "segment", "results"]
 
 
 def pages() -> dict[str, StreamlitPage]:

@@ -1,0 +1,86 @@
+"""The jet, step by step: kernels, planes, isolines and Weber's normalisation."""
+
+from collections.abc import Mapping
+from html import escape
+from io import BytesIO
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from ljweb.derivatives import ORDERS, PLANE_NAMES, jet_of_plane, kernels
+from ljweb.descriptors.ljp import weber_gain
+from ljweb.descriptors.patterns import Ring, code_map
+from ljweb.descriptors.subject import STANDARD_MEAN, Plane, Subject
+from ljweb.images.display import Bytes, data_url, plane_image
+from ljweb.images.picture import Floats, Picture
+
+_CLOSE_UP, _CLOSE_UP_SHOWN = 48, 384
+
+
+class Weber(NamedTuple):
+    images: dict[str, Bytes]
+    lift: float  # the gain in the darkest tenth of the picture, over that in the lightest
+    changed: float  # the share of pattern codes that it changes
+
+
+def gallery(images: Mapping[str, Bytes], columns: int, kind: str = "jpeg") -> str:
+    """Captioned pictures in rows, which get shorter on a phone."""
+    figures = "".join(
+        f'<figure><img alt="{escape(title)}" src="{data_url(image, kind)}">'
+        f"<figcaption>{escape(title)}</figcaption></figure>"
+        for title, image in images.items()
+    )
+    style = f"--planes: {columns}; --narrow: {3 if columns > 4 else 2 if len(images) > 1 else 1}"
+    return f'<div class="lj-planes lj-gallery lj-{kind}" style="{style}">{figures}</div>'
+
+
+def kernel_images(sigma: float, widest: float) -> dict[str, Bytes]:
+    """The six kernels, all in the frame that the `widest` σ fills, so that they are seen to grow."""
+    taps = kernels(sigma)
+    margin = (kernels(widest).shape[1] - taps.shape[1]) // 2
+    grids = {name: np.pad(np.outer(taps[y], taps[x]), margin) for name, (x, y) in ORDERS.items()}
+    return {name: plane_image(grid.astype(np.float32), signed=True) for name, grid in grids.items()}
+
+
+def plane_images(planes: Floats) -> dict[str, Bytes]:
+    return {name: plane_image(plane, name != "f") for name, plane in zip(PLANE_NAMES, planes, strict=True)}
+
+
+def planes_tiff(planes: Floats) -> bytes:
+    """One TIFF with a 32-bit float page a plane."""
+    first, *rest = map(Image.fromarray, planes)
+    file = BytesIO()
+    first.save(file, "TIFF", save_all=True, append_images=rest)
+    return file.getvalue()
+
+
+def isolines(plane: Floats, levels: int, signed: bool) -> Bytes:
+    """The middle of a plane, enlarged, with lines at `levels` evenly spaced values."""
+    side = min(_CLOSE_UP, *plane.shape)
+    top, left = ((length - side) // 2 for length in plane.shape)
+    middle = Image.fromarray(plane[top : top + side, left : left + side])
+    large = np.asarray(middle.resize((_CLOSE_UP_SHOWN,) * 2, Image.Resampling.BICUBIC))
+    bands = np.minimum((large - large.min()) / (np.ptp(large) or 1) * (levels + 1), levels).astype(np.uint8)
+    shown = plane_image(large, signed) // 2 + 120
+    shown[1:, 1:][(bands[1:, 1:] != bands[:-1, 1:]) | (bands[1:, 1:] != bands[1:, :-1])] = 20
+    return shown
+
+
+def weber(picture: Picture, sigma: float, shade: float) -> Weber:
+    """The plane fx before and after, when the light falls off to the left by the share `shade`."""
+    light = np.linspace(1 - shade, 1, picture.shape[1], dtype=np.float32)
+    subject = Subject(Picture(picture.grey() * light, picture.mask))
+    planes = jet_of_plane(subject.centred().values, sigma)
+    planes[0] += STANDARD_MEAN
+    gain, before = weber_gain(planes), planes[PLANE_NAMES.index("fx")]
+    dark, bright = np.quantile(planes[0], [0.1, 0.9])
+    codes = [code_map(Plane(plane), Ring()) for plane in (before, before * gain)]
+    images = {
+        "picture": plane_image(subject.values),
+        "gain": plane_image(gain),
+        "fx before": plane_image(before, signed=True),
+        "fx after": plane_image(before * gain, signed=True),
+    }
+    lift = gain[planes[0] <= dark].mean() / gain[planes[0] >= bright].mean()
+    return Weber(images, float(lift), float(np.mean(codes[0] != codes[1])))
