@@ -10,7 +10,6 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from ljweb.datasets import open_dataset
-from ljweb.descriptors import DESCRIPTORS
 from ljweb.images.distortions import Noise
 from ljweb.images.preparation import Preparation, resize
 from ljweb.images.samples import SAMPLE_NAMES, halves
@@ -24,7 +23,6 @@ from ljweb.resources import MODELS
 HEADS = ["multijet", "ljp", "ljp6"] + [
     space + name for name in ("fourier", "gabor", "lbp", "lbpv") for space in ("", "jet-")
 ]
-HEADS = [name for name in HEADS if name in DESCRIPTORS]
 SNRS = [None, 30, 20, 15, 10, 5]
 
 PATCH, ZONE = 96, 128

@@ -1,6 +1,6 @@
 """Fit on one side of a split and give verdicts on the other, as a saved model would."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -35,6 +35,7 @@ class Bench:
     tested: Examples  # the same rows; they differ where noise is on the test pictures alone
     protocol: Protocol
     trials: Trials
+    blocks: Mapping[str, Sequence[Block]]  # of each descriptor, and of the control
 
     @property
     def tiled(self) -> bool:
@@ -48,9 +49,9 @@ class Bench:
 
     def verdicts(self, method: Method) -> Steps[np.ndarray]:
         """The method's verdict in every trial."""
-        parts = []
-        for each in self.protocol.rounds:
-            parts.append((yield from _verdicts(self.trained, self.tested, method, each.split, self.tiled)))
+        parts, blocks = [], self.blocks[method[0]]
+        for _, _, split in self.protocol.rounds:
+            parts.append((yield from _verdicts(self.trained, self.tested, method, blocks, split, self.tiled)))
         return np.concatenate(parts)
 
     def best_inside(self, methods: Sequence[Method], train: np.ndarray) -> Steps[int]:
@@ -60,7 +61,8 @@ class Bench:
         right = np.zeros(len(methods))
         for split in examples.inner_splits(train, INNER_FOLDS):
             for place, method in enumerate(methods):
-                verdicts = yield from _verdicts(examples, examples, method, split, tiled=False)
+                blocks = self.blocks[method[0]]
+                verdicts = yield from _verdicts(examples, examples, method, blocks, split, tiled=False)
                 right[place] += np.count_nonzero(verdicts == examples.labels[split.test])
         return int(right.argmax())
 
@@ -75,7 +77,8 @@ def set_up(features: Features, settings: Settings) -> Job[Bench]:
     if noise and not everywhere:
         noisy = yield from features.table(names, noise=noise, seed=seed)
         tested = _with_control(examples_of(noisy, classes, settings.ungrouped))
-    return Bench(table, classes, trained, tested, protocol, Trials.of(trained, protocol))
+    blocks = {name: find_descriptor(name).blocks for name in names} | {CONTROL[0]: _CONTROL_BLOCKS}
+    return Bench(table, classes, trained, tested, protocol, Trials.of(trained, protocol), blocks)
 
 
 def _with_control(examples: Examples) -> Examples:
@@ -83,10 +86,9 @@ def _with_control(examples: Examples) -> Examples:
 
 
 def _verdicts(
-    trained: Examples, tested: Examples, method: Method, split: Split, tiled: bool
+    trained: Examples, tested: Examples, method: Method, blocks: Sequence[Block], split: Split, tiled: bool
 ) -> Steps[np.ndarray]:
     descriptor, classifier = method
-    blocks = _CONTROL_BLOCKS if method == CONTROL else find_descriptor(descriptor).blocks
     rows, classes = np.flatnonzero(split.test), np.unique(trained.labels[split.train])
     pictures = tested.pictures[rows]
     views = trained.views(descriptor, blocks, split.train)
