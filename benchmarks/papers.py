@@ -15,7 +15,8 @@ from typing import Any
 import joblib
 import papers_measuring as measure
 import papers_reported as paper
-from papers_page import PAGE, page_for
+from pages import fill
+from papers_page import sections_for
 from papers_reported import BRODATZ, KTH, PAIRS, TC10, TC13
 from scipy import stats
 
@@ -200,8 +201,7 @@ def main() -> None:
         "not_run": NOT_RUN,
     }
     RESULTS.write_text(json.dumps(results, ensure_ascii=False) + "\n", encoding="utf-8")
-    PAGE.write_text(page := page_for(results), encoding="utf-8")
-    print(page)
+    print(fill("results.md", sections_for(results)))
 
 
 if __name__ == "__main__":

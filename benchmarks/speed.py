@@ -14,9 +14,13 @@ from ljweb.images.picture import as_picture
 from ljweb.resources import SAMPLES
 
 
+def colour_picture(side):
+    sample = ljweb.read_image(SAMPLES / "gravel_1.jpg")
+    return np.pad(sample, [(0, side), (0, side), (0, 0)], mode="symmetric")[:side, :side].copy()
+
+
 def picture(side):
-    sample = as_picture(ljweb.read_image(SAMPLES / "gravel_1.jpg")).grey().round().astype(np.uint8)
-    return np.pad(sample, (0, side), mode="symmetric")[:side, :side].copy()
+    return as_picture(colour_picture(side)).grey().round().astype(np.uint8)
 
 
 def seconds(call, budget=0.25):

@@ -118,6 +118,7 @@ SECTIONS: dict[str, tuple[str, Callable[[], list[Row]]]] = {
     "jet": ("Original and jet", jet_space),
     "noise": ("Noise", noise),
     "dimension": ("Dimension", dimension),
+    "multijet": ("Multijet and a deep network", deep_network),
 }
 
 

@@ -1,9 +1,8 @@
-"""Colour channels and hue. They are made of ratios of intensities, so exposure drops out."""
+"""Colour channels. They are made of ratios of intensities, so exposure drops out."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ljweb.descriptors.multijet.jets import FINE, Jet
 from ljweb.descriptors.multijet.pyramid import near_means
@@ -27,23 +26,16 @@ CHANNELS = (
     *(f"{chroma}-{name}" for chroma in ("red", "yellow") for name in _OF_EACH_CHROMA),
     "red-yellow",
 )
-HUE_NAMES = ("saturation", *(f"{part}{multiple}" for part in ("cos", "sin") for multiple in (1, 2, 3)))
 
 
-class Palette:
+class Reference:
     """What a picture's colour channels are measured against."""
 
     def __init__(self, subject: Subject, chroma: Sequence[Floats]) -> None:
         self.contrast = subject.deviation / _brightness(subject)
         self.means = [Plane(plane, subject.mask).mean for plane in chroma]
 
-    def hue(self) -> NDArray[np.float64]:
-        """The mean colour's saturation, and harmonics of its hue that fade out towards grey."""
-        colour = complex(*self.means)
-        turns = np.exp(1j * np.angle(colour) * np.arange(1, 4)) * abs(colour) / (abs(colour) + 0.05)
-        return np.array([np.log1p(abs(colour) / 0.02), *turns.real, *turns.imag])
-
-    def channels(self, structure: Structure, chroma: Sequence[Floats]) -> list[Floats]:
+    def channels(self, structure: Structure, chroma: Sequence[Floats]) -> dict[str, Floats]:
         """`CHANNELS` on the halved grid. A grey picture's stop where its zeros would begin."""
         grey, grey_energy = structure.fine.jet, structure.fine.energy * self.contrast
         channels = [structure.channels[name] for name in _FROM_GREY]
@@ -62,7 +54,7 @@ class Palette:
             red, yellow = jets
             both, norms = near_means(red.slopes_with(yellow) + red.blob * yellow.blob, red.norm * yellow.norm)
             channels.append(both / (norms + _FLOOR**2))
-        return channels
+        return dict(zip(CHANNELS, channels, strict=False))
 
 
 def chroma_planes(subject: Subject) -> list[Floats]:

@@ -46,11 +46,10 @@ def tiles(shape: tuple[int, ...]) -> Iterator[Tile]:
 def _means(planes: tuple[Floats, ...], sigma: float, reach: int, step: int) -> Floats:
     height, width = planes[0].shape
     means = np.empty((len(planes), -(-height // step), -(-width // step)), np.float32)
-    together = max(
-        1, 60_000 // (height * width)
-    )  # few calls for small planes, and large ones stay in the cache
+    # Few calls for small planes, while large ones stay in the cache.
+    together = max(1, 60_000 // (height * width))
     for first in range(0, len(planes), together):
-        stack = np.stack(planes[first : first + together], axis=1)
+        stack = np.concatenate(planes[first : first + together], axis=1).reshape(height, -1, width)
         down = _down(stack, sigma, reach, step)
         means[first : first + together] = _down(down.T, sigma, reach, step).transpose(1, 2, 0)
     return means
