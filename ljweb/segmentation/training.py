@@ -131,11 +131,11 @@ def _with_borders(samples: Sequence[Floats]) -> list[Floats]:
     foreign = np.append(cells + 0.5, _by_kind(PIXEL_KINDS, 0, near=0.3, around=0.4, colour=0.2))
     lines = np.append(cells, _by_kind(PIXEL_KINDS, 0, **{"thin lines": 1, "lines": 1}))
     pool, blended = np.concatenate(samples), []
-    levels = np.array([rows[:, CELL_FEATURES].mean() for rows in samples])
-    for rows, level in zip(samples, levels, strict=True):
+    for rows in samples:
+        steps = rng.choice(pool, len(rows)) - rows
         # An edge looks somewhat like a line, and the more so the higher its step in brightness.
-        edge = 0.6 * np.abs(rng.choice(levels, (len(rows), 1)) - level) * rng.random(rows.shape, np.float32)
-        blended.append(rows + foreign * (rng.choice(pool, len(rows)) - rows) + lines * edge)
+        edge = 0.6 * np.abs(steps[:, [CELL_FEATURES]]) * rng.random(rows.shape, np.float32)
+        blended.append(rows + foreign * steps + lines * edge)
     return blended
 
 
