@@ -29,7 +29,8 @@ async def uploader(key: str, label: str, take: Callable[[Files], None], *, folde
     widget = f"{key}_{state['round']}"
 
     def receive() -> None:
-        if uploads := st.session_state[widget]:
+        # A second request may name the files again, once they have been taken and released.
+        if uploads := [each for each in st.session_state[widget] or () if isinstance(each, UploadedFile)]:
             state.update(round=state["round"] + 1, files=_released(uploads))
 
     with st.container(key=f"set-{key}"):

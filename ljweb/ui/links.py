@@ -119,15 +119,18 @@ class Link:
 
     def open(self) -> None:
         """Take the settings from the address that a visitor arrives by, and keep the address up to date."""
-        if st.session_state.pop("just arrived", False) and st.query_params:
-            values, st.session_state["bad in link"] = self.decode(st.query_params.to_dict())
+        # After the Back button, the browser's Streamlit repeats the query of the page that was left.
+        query, stale = st.query_params.to_dict(), st.session_state.get("last query")
+        if st.session_state.pop("just arrived", False) and query and query != stale:
+            values, st.session_state["bad in link"] = self.decode(query)
             st.session_state[f"link of {self.page}"] = values
         if bad := st.session_state.get("bad in link"):
             st.info(f"The link has no usable value for {', '.join(bad)}, so the default is shown.")
         self.write_address()
 
     def write_address(self) -> None:
-        if (query := self.encode(self.values())) != st.query_params.to_dict():
+        st.session_state["last query"] = query = self.encode(self.values())
+        if query != st.query_params.to_dict():
             st.query_params.from_dict(query)
 
 

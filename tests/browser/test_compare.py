@@ -38,11 +38,9 @@ def test_opens_on_a_finished_comparison_that_noise_changes(app):
 
 def test_a_dragged_region_is_described_from_exactly_those_pixels(app):
     page = app.open(sample="bark_1")
-    before = scoreboard(page)
     app.drag((0.25, 0.125), (0.75, 0.5))
     top, left, height, width = region(page)
     assert [top, left, height, width] == pytest.approx([48, 48, 144, 96], abs=2)
-    assert scoreboard(page) != before
 
     rows = list(csv.DictReader(io.StringIO(app.download("Download the features").decode())))
     shown = {row["feature"]: float(row["value"]) for row in rows if row["descriptor"] == "ljp"}

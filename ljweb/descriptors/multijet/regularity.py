@@ -8,7 +8,6 @@ from functools import cache, lru_cache
 from itertools import product
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ljweb.images.picture import Floats
@@ -26,17 +25,18 @@ NAMES = tuple(f"{measure}_band{band}" for measure in _MEASURES for band in range
 
 def regularity(plane: Floats, cover: Floats | None) -> NDArray[np.float64]:
     """The mean over the windows. `cover` is the mask's share of each sample."""
-    height, width = shape = tuple(min(_SIDE, length) for length in plane.shape)
-    windows, taper = sliding_window_view(plane, shape), _taper(height)[:, None] * _taper(width)
-    corners = np.array(list(product(*map(_starts, plane.shape))))
+    height, width = (min(_SIDE, length) for length in plane.shape)
+    taper = _taper(height)[:, None] * _taper(width)
+    corners = product(*map(_starts, plane.shape))
+    places = [np.s_[top : top + height, left : left + width] for top, left in corners]
     total, count = np.zeros(len(NAMES)), 0.0
-    for first in range(0, len(corners), _TOGETHER):
-        some = tuple(corners[first : first + _TOGETHER].T)
-        tapers = taper[None] if cover is None else taper * sliding_window_view(cover, shape)[some] ** 2
+    for first in range(0, len(places), _TOGETHER):
+        some = places[first : first + _TOGETHER]
+        tapers = taper[None] if cover is None else taper * np.square([cover[place] for place in some])
         # The fullest windows count most.
-        weights = np.broadcast_to(tapers.sum(axis=(1, 2), dtype=np.float64) ** 4, len(some[0]))
+        weights = np.broadcast_to(tapers.sum(axis=(1, 2), dtype=np.float64) ** 4, len(some))
         if weights.any():
-            total += weights @ _measures(windows[some], tapers + _NEARLY_NOTHING)
+            total += weights @ _measures(np.array([plane[place] for place in some]), tapers + _NEARLY_NOTHING)
             count += weights.sum()
     return total / count
 

@@ -6,7 +6,7 @@ from ljweb.descriptors import DESCRIPTORS
 from ljweb.figures import markup
 from ljweb.figures.explore import histograms as figures
 from ljweb.figures.explore.planes import gallery
-from ljweb.images.display import thumbnail
+from ljweb.images.display import is_deep, thumbnail
 from ljweb.images.distortions import Distortion
 from ljweb.images.picture import Picture
 from ljweb.images.samples import sample
@@ -33,7 +33,9 @@ def two_pictures(picture: Picture) -> None:
             zoom = st.slider("Zoom", *ZOOMS, step=0.05, format="%.2f×", **ZOOM.bind())
             other = Distortion(rotation=rotation, zoom=zoom).apply(picture)
     first, second = figures.disc_of(picture), figures.disc_of(other)
-    pictures.html(gallery({"first": thumbnail(first, 640), "second": thumbnail(second, 640)}, 2))
+    stretch = is_deep(picture) and SECOND.value != "other"
+    shown = {"first": thumbnail(first, 640), "second": thumbnail(second, 640, stretch)}
+    pictures.html(gallery(shown, 2))
     for column, name in zip(st.columns(len(_COMPARED), border=True), _COMPARED, strict=True):
         with column:
             _compare(name, figures.histograms(first, name), figures.histograms(second, name))
@@ -45,7 +47,7 @@ def _compare(name: str, first: figures.Histograms, second: figures.Histograms) -
     remark = f"{distance / typical:.0%} of the way to a typical other texture"
     st.html(markup.tiles([(f"{DESCRIPTORS[name].title}: χ² distance", f"{distance:.4f}", remark)]))
     block = figures.furthest(first, second)
-    st.markdown(f"The histogram that differs most, **{block}**:")
+    st.markdown(f"The histogram that differs most, **{block}**:" if len(first) > 1 else "Its pattern histogram:")
     widgets.chart(figures.overlay_chart(first[block], second[block]), height=220)
     st.markdown("The differences of all bins. A narrow peak at zero means that little has changed.")
     widgets.chart(figures.differences_chart(first, second), height=170)

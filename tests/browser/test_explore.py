@@ -1,0 +1,55 @@
+import re
+from io import BytesIO
+
+import numpy as np
+import pytest
+import tifffile
+from playwright.sync_api import expect
+
+import ljweb
+from ljweb.images.samples import sample
+from ljweb.ui.explore.settings import SECTIONS
+from tests.datasets.making import encoded
+from tests.textures import photo
+
+
+def test_every_section_draws_for_a_sample_and_for_a_thin_deep_upload(app):
+    page = app.open("explore")
+    for upload in (None, photo((40, 500)).astype(np.uint16) * 16):
+        if upload is not None:
+            app.upload("strip.png", encoded(upload))
+            expect(page.get_by_text("the middle 384 × 40 pixels")).to_be_visible()
+        for title in SECTIONS.values():
+            page.get_by_test_id("stButtonGroup").get_by_text(title, exact=True).click()
+            app.settle()
+            expect(page.locator(".lj-planes img").first).to_be_visible()
+            expect(page.get_by_test_id("stAlert")).to_have_count(0)
+
+
+def test_the_planes_download_as_floats_at_the_chosen_sigma(app):
+    page = app.open("explore", sample="wood_1")
+    page.get_by_role("slider").press("End")
+    app.settle()
+    with tifffile.TiffFile(BytesIO(app.download("float TIFF"))) as file:
+        planes = np.array([each.asarray() for each in file.pages])
+    assert planes.dtype == np.float32
+    np.testing.assert_allclose(planes, ljweb.jet(sample("wood_1"), 4), atol=1e-3)
+    assert app.copied_link() == f"{app.url}explore?sample=wood_1&sigma=4.0"
+
+
+def test_a_clicked_pixel_shows_the_bits_of_its_neighbours(app):
+    page = app.open("explore", show="patterns", plane="grey")
+    app.drag((0.25, 0.75))
+    row, column = map(int, re.findall(r"\d+", page.get_by_text(re.compile(r"^Row \d+")).inner_text()))
+    assert (row, column) == pytest.approx((288, 96), abs=2)
+    code = int(page.get_by_text(re.compile(r"^code \d+")).inner_text().split()[1])
+    grey = sample("brick_1").grey()
+    for bit, (down, right) in {0: (0, 1), 2: (-1, 0), 4: (0, -1), 6: (1, 0)}.items():
+        assert code >> bit & 1 == (grey[row + down, column + right] >= grey[row, column])
+
+
+def test_a_quarter_turn_moves_ljp_and_leaves_multijet_alone(phone):
+    page = phone.open("explore", show="histograms", rotation=90)
+    ljp, multijet = map(float, re.findall(r"χ² distance\s+([\d.]+)", page.locator(".stMain").inner_text()))
+    assert multijet == 0 and ljp > 0.02
+    expect(page.locator("svg.marks")).to_have_count(4)
