@@ -97,7 +97,7 @@ def page_actions(app):
         for left in (0, 128)
     }
     pictures = zipped(tiles)
-    compare = page.get_by_role("button", name="Compare", exact=True)
+    compare = page.get_by_test_id("stMain").get_by_text("Compare", exact=True)
 
     app.open()
     yield "Compare: move a slider", timed(slide, 3)
@@ -106,7 +106,7 @@ def page_actions(app):
     yield "Explore: open", timed(lambda _: app.switch("Explore"))
     yield "Explore: move σ", timed(slide, 3)
     yield "Train: open", timed(lambda _: app.switch("Train"))
-    yield "Train: upload 100 pictures of 128²", timed(lambda _: app.upload("set.zip", pictures))
+    yield "Train: upload 100 pictures of 128²", timed(lambda _: app.upload("set.zip", pictures, nth=1))
     yield "Train: compare descriptors on them", timed(lambda _: compare.click())
     yield "Classify: open", timed(lambda _: app.switch("Classify"))
     yield "Classify: the same pictures", timed(lambda _: app.upload("set.zip", pictures))

@@ -22,6 +22,7 @@ from ljweb.descriptors import Block
 from ljweb.resources import ASSETS
 
 PARTS = ["structure", "marginals", "direction", "regularity", "patterns", "colour", "palette"]
+ABLATION_SEEDS = range(1, 6)
 SIDES = [64, 128, 256, 512, 2048]
 METHOD = (
     "Accuracy in %, with the same linear classifier and the same splits. DINOv2-small sees each picture at "
@@ -38,7 +39,12 @@ def deep_accuracy(bench, cache):
     return accuracy(with_other_features(bench, "deep", blocks, rows), "deep")
 
 
+def ablated(bench):
+    return np.array([accuracy(without(bench, part)) for part in PARTS]) - accuracy(bench)
+
+
 def speed_rows():
+    deep.network()
     network = seconds(partial(deep.class_token, colour_picture(deep.SIDE)), 1)
     for side in SIDES:
         peer = seconds(partial(peers.ljp, picture(side)))
@@ -59,7 +65,8 @@ def main():
         bench = bench_for(arguments.data, task)
         ours, theirs = accuracy(bench), deep_accuracy(bench, arguments.cache)
         rows.append({"data": name, "multijet": ours, "dinov2": theirs})
-        ablation.append([name, *(f"{accuracy(without(bench, part)) - ours:+.2f}" for part in PARTS)])
+        changes = [ablated(bench_for(arguments.data, task, seed)) for seed in ABLATION_SEEDS]
+        ablation.append([name, *(f"{change:+.2f}" for change in np.mean(changes, axis=0))])
         print(rows[-1], flush=True)
     results = {"command": "python benchmarks/multijet.py DATA", "method": METHOD, "rows": rows}
     (ASSETS / "multijet.json").write_text(json.dumps(results, ensure_ascii=False) + "\n", encoding="utf-8")

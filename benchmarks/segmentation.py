@@ -94,7 +94,7 @@ def compare(archive, plates, count):
         for name, (labels, seconds) in found.items():
             runs.setdefault(name, []).append((100 * np.mean(labels != truth), seconds))
     print(f"{count} mosaics, with strokes on {100 * np.mean(marked):.1f} % of the pixels.\n")
-    print("| method | wrong pixels, mean | median | worst | seconds | against ljweb |\n|" + "---|" * 6)
+    print("| method | wrong pixels, mean | median | worst | seconds | time over ours |\n|" + "---|" * 6)
     ours = np.mean(runs["ljweb"], axis=0)[1]
     for name, rows in runs.items():
         wrong, seconds = np.transpose(rows)
@@ -125,7 +125,7 @@ def scale():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds brodatz.zip")
-    parser.add_argument("--mosaics", type=int, default=24)
+    parser.add_argument("--mosaics", type=int, default=100)
     parser.add_argument("--tuning", action="store_true", help="use the odd-numbered plates")
     options = parser.parse_args()
     with threadpool_limits(1), zipfile.ZipFile(options.data / "brodatz.zip") as brodatz:

@@ -11,7 +11,7 @@ from ljweb.learning.classifiers.base import squares
 
 PROTOTYPES = 3
 _SAMPLES_A_PROTOTYPE = 25
-_SHRINKAGE = 0.02
+_SHRINKAGE = 0.007
 _RAREST = 0.02
 _LEAST_DEVIATION = 0.005  # features are of order 1; this keeps one that hardly varies from deciding alone
 

@@ -11,21 +11,22 @@ from ljweb.images.picture import Floats
 from ljweb.segmentation.discriminant import Discriminant, class_scores, fit, with_priors
 from ljweb.segmentation.features import CELL_FEATURES, CELL_KINDS, PIXEL_KINDS, Features, scattered
 from ljweb.segmentation.grid import evenly
-from ljweb.segmentation.regions import PIXELWISE, evidence, regions
+from ljweb.segmentation.regions import DETAILS, PIXELWISE, evidence, regions
 
 _SAMPLES = 300  # a class, from the strokes; as many again come from confident cells
 _VOTERS = 200_000
-_REFITS = 3
-_CONFIDENT = 0.6
-_TONE_TRUST = 0.15  # light varies across a picture, where texture does not
+_NEAR_REFITS = 3
+_NEAR_CELLS = 16
+_FAIR_SHARE = 0.3
+_CONFIDENT = 0.55
+_TONE_TRUST = 0.25  # light varies across a picture, where texture does not
 _TEXTURE_TRUST = 0.03  # pixel by pixel, texture only helps out: trusted fully, it would blur every edge
 
-_CHOICES = (32, 16, 8, 4)
 _PIXELS_SUFFICE = 0.01  # the share of marks that single pixels may get wrong
 _PIXELS_HELP = 0.25  # and the share that they may get wrong where regions are small anyway
 _SMALL = 8
-_AS_GOOD = 0.02
-_PLAIN = 0.007  # the mean doubt of cells below which textures are plain to tell apart
+_AS_GOOD = 0.005
+_PLAIN = 0.04  # the mean doubt of cells below which textures are plain to tell apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,17 @@ class Marked:
     def cells(self) -> list[NDArray[np.intp]]:
         return [np.flatnonzero(votes) for votes in self.votes]
 
+    @cached_property
+    def near_marks(self) -> NDArray[np.bool_]:
+        """For each class, the cells around which it has a fair share of the marks."""
+        around = self.features.blur(_NEAR_CELLS * self.features.side)(self.votes) + np.float32(1e-4)
+        return around > _FAIR_SHARE * around.sum(axis=0)
+
+    def confident_cells(self, discriminant: Discriminant, detail: int, near: bool) -> list[NDArray[np.intp]]:
+        found = regions(self.features, evidence(self.features, discriminant), detail, self.votes)
+        sure = found * self.features.coverage > _CONFIDENT
+        return [np.flatnonzero(plane) for plane in (sure & self.near_marks if near else sure)]
+
 
 def train(pictures: Sequence[Marked], detail: int) -> Discriminant:
     """Fit to the strokes. For regions, fit again with the cells that the last map was sure of."""
@@ -58,14 +70,11 @@ def train(pictures: Sequence[Marked], detail: int) -> Discriminant:
     trust = _trust(pictures, CELL_KINDS)
     marked = _cell_samples(pictures, [picture.cells for picture in pictures])
     discriminant = fit(marked, trust)
-
-    def confident(picture: Marked) -> list[NDArray[np.intp]]:
-        features = picture.features
-        found = regions(features, evidence(features, discriminant), detail, picture.votes)
-        return [np.flatnonzero(plane * features.coverage > _CONFIDENT) for plane in found]
-
-    for _ in range(_REFITS):
-        more = _cell_samples(pictures, [confident(picture) for picture in pictures])
+    # A class first grows around its own strokes, so that an early mistake far away is not learnt.
+    for near in [*[True] * _NEAR_REFITS, False]:
+        more = _cell_samples(
+            pictures, [each.confident_cells(discriminant, detail, near) for each in pictures]
+        )
         discriminant = fit([np.concatenate(both) for both in zip(marked, more, strict=True)], trust)
     return discriminant
 
@@ -84,7 +93,8 @@ def suitable_detail(pictures: Sequence[Marked]) -> int:
         for picture, own in zip(pictures, opinions, strict=True)
     )
     # Where textures are plain to tell apart, broad regions would only wipe out islands that are really there.
-    choices = [detail for detail in _CHOICES if doubt > _PLAIN or detail <= _SMALL]
+    broadest = min(picture.features.side for picture in pictures) * (4 if doubt > _PLAIN else 2)
+    choices = [detail for detail in reversed(DETAILS) if PIXELWISE < detail <= broadest]
     errors = {}
     for detail in choices:
         errors[detail] = _region_error(pictures, opinions, detail)

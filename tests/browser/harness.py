@@ -10,12 +10,13 @@ import socket
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
+import psutil
 from playwright.sync_api import expect
 
 from ljweb.resources import PROJECT
@@ -60,7 +61,10 @@ def streamlit_server(script=PROJECT / "app.py", **environment):
             assert any(b"URL:" in line for line in process.stdout), "Streamlit did not start"
             yield f"http://127.0.0.1:{port}/", process
         finally:
-            process.kill()
+            # Killed alone, the server would leave its workers waiting for minutes.
+            for each in [*psutil.Process(process.pid).children(recursive=True), process]:
+                with suppress(psutil.NoSuchProcess):
+                    each.kill()
 
 
 @cache

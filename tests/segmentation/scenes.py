@@ -17,6 +17,16 @@ def grains(shape=(128, 160), seed=0):
     return (128 + 30 * picture).clip(0, 255).astype(np.uint8), scribbles, truth
 
 
+def islands(seed=0):
+    """Interlocking patches of fine and coarse grain. Strokes cross the top half only."""
+    truth = 1 + grain((256, 256, 2), seed, 16).argmax(axis=2)
+    fine, coarse = (grain(truth.shape, seed, size) for size in (0.6, 2))
+    picture = np.where(truth == 1, *((plane - plane.mean()) / plane.std() for plane in (fine, coarse)))
+    deep = ndimage.maximum_filter(truth, 17) == ndimage.minimum_filter(truth, 17)
+    deep[(np.arange(256) % 50 > 4) | (np.arange(256) > 128)] = False
+    return (128 + 30 * picture).clip(0, 255).astype(np.uint8), truth * deep, truth
+
+
 def phases(levels, noise=4, seed=0):
     """Interlocking patches that differ only in level, with strokes that keep away from every border."""
     field = grain((160, 160, len(levels)), seed, 9)

@@ -8,7 +8,7 @@ from ljweb.jobs import finish
 from ljweb.segmentation import example, features, grid
 from ljweb.segmentation.regions import DETAILS
 from ljweb.segmentation.scribbles import Line, drawn
-from tests.segmentation.scenes import cracks, grains, phases, wrong
+from tests.segmentation.scenes import cracks, grains, islands, phases, wrong
 from tests.textures import disc, grain
 
 
@@ -26,6 +26,12 @@ def test_the_example_is_solved():
 def test_brightness_or_colour_alone_give_exact_borders_with_no_rim_of_a_third_class(levels):
     picture, scribbles, truth = phases(levels)
     assert wrong(ljweb.segment(picture, scribbles), truth) < 0.005
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_islands_far_from_any_stroke_are_found(seed):
+    picture, scribbles, truth = islands(seed)
+    assert wrong(ljweb.segment(picture, scribbles), truth) < 0.06
 
 
 def test_a_class_may_be_both_darker_and_brighter_than_another():

@@ -47,7 +47,9 @@ def _compare(name: str, first: figures.Histograms, second: figures.Histograms) -
     remark = f"{distance / typical:.0%} of the way to a typical other texture"
     st.html(markup.tiles([(f"{DESCRIPTORS[name].title}: χ² distance", f"{distance:.4f}", remark)]))
     block = figures.furthest(first, second)
-    st.markdown(f"The histogram that differs most, **{block}**:" if len(first) > 1 else "Its pattern histogram:")
+    st.markdown(
+        f"The histogram that differs most, **{block}**:" if len(first) > 1 else "Its pattern histogram:"
+    )
     widgets.chart(figures.overlay_chart(first[block], second[block]), height=220)
     st.markdown("The differences of all bins. A narrow peak at zero means that little has changed.")
     widgets.chart(figures.differences_chart(first, second), height=170)
