@@ -89,6 +89,19 @@ def micrographs(scratch):
     command("300 16-bit TIFFs of 2048 × 1536: `evaluate`", "evaluate", folder)
 
 
+def large_photos(scratch):
+    """With the descriptors that take the most memory."""
+    sample = np.asarray(Image.open(SAMPLES / "gravel_1.jpg"))
+    for height, width in [(1265, 1897), (4000, 6000)]:
+        photo = scratch / "photo.jpg"
+        Image.fromarray(np.pad(sample, ((0, height), (0, width), (0, 0)), "symmetric")[:height, :width]).save(
+            photo
+        )
+        for name in ("multijet", "ljp6", "jet-gabor"):
+            program = f"import ljweb, sys; ljweb.describe(ljweb.read_image(sys.argv[1]), '{name}')"
+            row(f"`describe` a JPEG of {height * width / 1e6:.1f} megapixels: `{name}`", "-c", program, photo)
+
+
 def many(scratch):
     for count in (4_000, 40_000):
         folder = made(scratch / str(count), count, 64, 64)
@@ -110,6 +123,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         if arguments.large:
+            large_photos(scratch)
             many(scratch)
             micrographs(scratch)
             return

@@ -34,7 +34,7 @@ def segment(
     detail: Annotated[
         int | None,
         typer.Option(
-            metavar="PIXELS", help="The smallest regions: 1, 4, 8, 16, 32 or 64. [default: automatic]"
+            metavar="PIXELS", help="How broad the regions are: 1, 4, 8, 16, 32 or 64. [default: automatic]"
         ),
     ] = None,
 ) -> None:

@@ -4,8 +4,9 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -36,7 +37,8 @@ class Workers:
         seconds: list[float] = []
         while len(seconds) < len(items) and not self._would_help(seconds, len(items) - len(seconds)):
             start = time.perf_counter()
-            result = function(items[len(seconds)])
+            with _one_thread():
+                result = function(items[len(seconds)])
             seconds.append(time.perf_counter() - start)
             yield result
         if len(seconds) < len(items):
@@ -82,3 +84,15 @@ class Workers:
             raise InputError(f"no Dask scheduler answers at {self.dask}") from error
         with client:
             yield {"backend": "dask", "client": client}
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    """As in a worker. Matrix products round differently on more threads, and these are too small to gain."""
+    return nullcontext() if sys.platform == "emscripten" else _thread_pools().limit(limits=1)
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

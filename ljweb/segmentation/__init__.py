@@ -37,7 +37,7 @@ def segment(
     mask : (H, W) array, optional
         Non-zero is inside. What lies outside has no influence, and gets the label 0.
     detail : 1, 4, 8, 16, 32 or 64, optional
-        About the size in pixels of the smallest regions to keep. By default the scribbles decide.
+        The distance in pixels over which neighbours agree. By default the scribbles decide.
     names : list of str, optional
         One for each class, in ascending order of value.
     background : int, optional

@@ -7,7 +7,7 @@ from ljweb.segmentation.discriminant import Discriminant, class_scores, softmax
 from ljweb.segmentation.features import Features
 from ljweb.segmentation.grid import SMALLEST_CELL
 
-# The size in pixels of the smallest regions worth keeping.
+# The distances in pixels over which neighbours may agree.
 DETAILS = (1, 4, 8, 16, 32, 64)
 PIXELWISE = 1
 

@@ -42,7 +42,7 @@ class Segmenter:
     """Made by `train_segmenter` or `load_segmenter`.
 
     `classes` are the scribbles' values in ascending order, and `names` follow them. `background` is the value
-    that shares leave out, if any. `detail` is the size in pixels of the smallest regions that it keeps.
+    that shares leave out, if any. `detail` is the distance in pixels over which neighbours agree.
     """
 
     classes: tuple[int, ...]

@@ -3,6 +3,7 @@ import socket
 import numpy as np
 import pytest
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 import ljweb
 from ljweb.datasets import dataset_from_arrays, open_dataset
@@ -115,6 +116,18 @@ def test_noise_depends_on_the_seed_and_not_on_the_workers(folder, monkeypatch):
     stopped = Features(open_dataset(folder), workers=Workers(2)).table(["ljp"])
     next(stopped)
     stopped.close()
+
+
+def test_features_are_the_same_to_the_bit_in_a_worker(monkeypatch):
+    dataset = dataset_from_arrays([texture("fine", seed, side=200) for seed in range(2)])
+
+    def values(workers):
+        return finish(Features(dataset, workers=workers).table(["multijet"])).values["multijet"]
+
+    with threadpool_limits(2):
+        alone = values(Workers(1))
+    monkeypatch.setattr(parallel.Workers, "_would_help", lambda *_: True)
+    np.testing.assert_array_equal(values(Workers(2)), alone)
 
 
 def test_a_dask_cluster_gives_the_same_features(folder):
