@@ -123,9 +123,9 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         if arguments.large:
-            large_photos(scratch)
             many(scratch)
             micrographs(scratch)
+            large_photos(scratch)  # last, since a child's peak memory starts at this process's
             return
         start_up()
         if arguments.data:

@@ -13,7 +13,7 @@ from ljweb.ui.classify.models import MODEL
 from ljweb.ui.file_sets import Files
 from ljweb.ui.memory import Memory, remembered
 
-_SAMPLES = ["bark_1", "brick_1", "fabric_2", "gravel_2", "leather_1", "paving_1", "wood_1"]
+_SAMPLES = ["bark_1", "brick_2", "fabric_2", "grass_1", "gravel_2", "paving_1", "wood_1"]
 
 
 @dataclass(eq=False)
