@@ -88,4 +88,4 @@ def _heic(encoded: Encoded) -> Frame:
     container = heif.open_heif(encoded.file, convert_hdr_to_8bit=False)
     encoded.check_size(*container.size)
     # The decoder has applied the container's rotation, which the EXIF tag only repeats.
-    return Frame(np.asarray(container), has_more=len(container) > 1)
+    return Frame(np.array(container), has_more=len(container) > 1)
