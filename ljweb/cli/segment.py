@@ -29,7 +29,8 @@ def segment(
         str | None, typer.Option(metavar="A,B,...", help="The classes' names, in their order.")
     ] = None,
     background: Annotated[
-        str | None, typer.Option(metavar="CLASS", help="The name or number of a class that shares leave out.")
+        str | None,
+        typer.Option(metavar="CLASS", help="The name or scribble value of a class that shares leave out."),
     ] = None,
     detail: Annotated[
         int | None,
@@ -64,6 +65,12 @@ def segment(
         raise InputError("no picture could be segmented")
     table = csv_bytes(mapped.header, mapped.rows)
     _write(output, mapped.maps | {TABLE: table} | ({SEGMENTER: trained.to_bytes()} if sheets else {}))
+    tell(
+        *(
+            f"Learnt from {sheet} on {entry.file}."
+            for sheet, entry in zip(scribbles or (), entries, strict=False)
+        )
+    )
     legend = ", ".join(f"{number} is {name}" for number, name in enumerate(trained.names, 1))
     tell(f"In the maps, {legend}. The detail is {trained.detail}.")
     typer.echo(table, nl=False)
@@ -94,7 +101,7 @@ def _trained(
         with naming(f"{path} on {entry.file}"):
             marks.append(marked_pixels(sheet, pictures[-1]))
     classes = [name.strip() for name in names.split(",")] if names else scribbles.names
-    numbers = {str(n): n for n in range(1, len(classes) + 1)} | {name: n for n, name in enumerate(classes, 1)}
+    numbers = {name: n for named in (scribbles.values, classes) for n, name in enumerate(named, 1)}
     if background is not None and background not in numbers:
         raise InputError(f"--background must be one of {', '.join(numbers)}, got {background}")
     left_out = scribbles.background if background is None else numbers[background]

@@ -35,4 +35,6 @@ def _one_each(values: Iterable[Any] | None, count: int, what: str) -> Sequence[A
 
 
 def _text(value: object) -> str | None:
-    return None if value is None else str(value)
+    """An empty cell of a table arrives as None, an empty text or NaN."""
+    text = "" if value is None else str(value)
+    return None if not text or (text in ("nan", "<NA>") and not isinstance(value, str)) else text

@@ -18,7 +18,7 @@ from ljweb.jobs import finish
 from ljweb.learning import vitals
 from ljweb.learning.calibration import CALIBRATION_FOLDS, calibrated, softmax
 from ljweb.learning.classifiers import DEFAULT_CLASSIFIER
-from ljweb.learning.examples import Examples, View
+from ljweb.learning.examples import Examples
 from ljweb.learning.inputs import DEFAULT_DESCRIPTOR, listed_dataset, names_of
 from ljweb.learning.parallel import Workers
 from ljweb.learning.splits import numbered
@@ -128,24 +128,36 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("all the rows are of one class; two or more are needed")
         each, everything = np.arange(len(rows)), np.ones(len(rows), bool)
         related = each if groups is None else numbered(groups)
-        no_vitals = np.zeros((len(rows), len(vitals.NAMES)))
-        examples = Examples({"X": rows}, no_vitals, labels, related, each, ~everything)
-        view = View.of("X", self._blocks(rows), colour=True)
+        blocks, facts = self._blocks(rows), np.zeros((len(rows), len(vitals.NAMES)))
+        self.colour_columns_ = np.repeat([b.colour for b in blocks], [len(b.features) for b in blocks])
+        facts[:, vitals.COLOUR] = self._in_colour(rows)
+        examples = Examples({"X": rows}, facts, labels, related, each, ~everything)
         splits = examples.inner_splits(everything, CALIBRATION_FOLDS) if self.calibrate else []
-        steps = calibrated(examples, view, self.classifier, everything, splits)
-        self.fitted_, self.temperature_ = finish(counted(steps, "Training", len(splits) + 1))
+        self.judges_ = []
+        for view in examples.views("X", blocks, everything):
+            steps = calibrated(examples, view, self.classifier, everything, splits)
+            self.judges_.append((view.columns, *finish(counted(steps, "Training", len(splits) + 1))))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        verdicts = self._scores(X).argmax(axis=1)
+        verdicts = self.predict_proba(X).argmax(axis=1)
         return self.classes_[verdicts]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return softmax(self._scores(X), self.temperature_)
-
-    def _scores(self, X: Any) -> np.ndarray:
+        """As in a model, a grey picture is judged without the colour blocks."""
         check_is_fitted(self)
-        return self.fitted_.scores(validate_data(self, X, dtype=np.float32, reset=False))
+        rows = validate_data(self, X, dtype=np.float32, reset=False)
+        judge_of_row = self._in_colour(rows) * (len(self.judges_) - 1)
+        probabilities = np.empty((len(rows), len(self.classes_)))
+        for place in np.unique(judge_of_row):
+            (columns, fitted, temperature), chosen = self.judges_[place], judge_of_row == place
+            probabilities[chosen] = softmax(fitted.scores(rows[np.ix_(chosen, columns)]), temperature)
+        return probabilities
+
+    def _in_colour(self, rows: np.ndarray) -> np.ndarray:
+        """Most of a grey picture's colour values are zero."""
+        colour = rows[:, self.colour_columns_]
+        return 2 * np.count_nonzero(np.abs(colour) > 1e-9, axis=1) > colour.shape[1]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -26,6 +26,7 @@ class FeatureTable:
     digests: Sequence[bytes]  # one an entry
     skipped: Sequence[Skipped]
     notes: Sequence[str]
+    lost_classes: Sequence[str]  # none of whose pictures can be used
     preparation: Preparation
     values: Mapping[str, np.ndarray]  # descriptor -> (rows, length)
     vitals: np.ndarray
@@ -48,7 +49,13 @@ class FeatureTable:
             copies=self.copies[rows],
         )
 
-    def colour_cautions(self) -> list[str]:
+    def cautions(self) -> list[str]:
+        lost = [
+            f"The class {name!r} is left out: none of its pictures can be used." for name in self.lost_classes
+        ]
+        return lost + self._colour_cautions()
+
+    def _colour_cautions(self) -> list[str]:
         """A sentence if a descriptor sees colour, and some classes have it while others never do."""
         sees = any(block.colour for name in self.values for block in find_descriptor(name).blocks)
         coloured = {self.entries[place].label for place in self.pictures[self.vitals[:, COLOUR] > 0]}
@@ -157,6 +164,7 @@ class Features:
             digests=[each.digest for each in described],
             skipped=[*self.dataset.skipped, *skipped],
             notes=[*self.dataset.notes, *(note for each in described for note in each.notes)],
+            lost_classes=sorted({e.label for e in entries if e.label} - {entries[i].label for i in usable}),
             preparation=self.preparation,
             vitals=columns.pop(VITALS),
             values=columns,

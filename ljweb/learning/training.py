@@ -136,7 +136,7 @@ def _notes(table: FeatureTable, pictures: int, examples: Examples) -> list[str]:
         notes.append(f"The {pictures - len(table.entries)} test pictures of the data set were left out.")
     if not examples.inner_splits(~examples.copies, CALIBRATION_FOLDS):
         notes.append("No group could be held out, so the probabilities are uncalibrated.")
-    return notes + table.colour_cautions()
+    return notes + table.cautions()
 
 
 def _classes(labels: Iterable[Any]) -> tuple[list[Any], list[str]]:

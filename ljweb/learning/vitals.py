@@ -14,6 +14,7 @@ GRAIN = slice(NAMES.index("roughness"), PEAK)
 
 _SAMPLED_PIXELS = 128 * 128
 _CELL = 8
+_COLOURED_SHARE = 0.02
 
 
 def vitals(picture: Picture) -> np.ndarray:
@@ -31,7 +32,17 @@ def vitals(picture: Picture) -> np.ndarray:
     roughness = (steps * steps).mean(axis=1).min() / 2  # 1 for white noise
     evenness = np.count_nonzero(steps.max(axis=0) < 0.01) / len(grey)  # near 1 for a drawing
     control = np.arcsinh([mean, deviation, red - mean, blue - mean, float(area)])  # fits float32
-    return np.array([*control, roughness, evenness, _ink(picture, step), peak, picture.is_colour], np.float32)
+    grain = roughness, evenness, _ink(picture, step)
+    return np.array([*control, *grain, peak, _has_colour(here, peak)], np.float32)
+
+
+def _has_colour(samples: Picture, peak: float) -> bool:
+    """Neither the rounding of a lossy format nor a small label makes a grey picture a colour one."""
+    if not samples.is_colour:
+        return False
+    red, green, blue = samples.intensity().reshape(-1, 3).T
+    rounding = np.clip(1.5, 0.006 * peak, 0.03 * peak)  # a level and a half, where white is near 255
+    return bool(np.mean(np.maximum(abs(red - green), abs(blue - green)) > rounding) > _COLOURED_SHARE)
 
 
 def _ink(picture: Picture, step: int) -> float:

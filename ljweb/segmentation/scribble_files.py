@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from io import BytesIO
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ _COLOUR = 1 << 24
 _WHITE = 0xFFFFFF
 _SURE = 0.25  # this share of a pen's pixels lies in 2 × 2 blocks, or touches no other shade
 _EDGE_REACH = 16
+_BLEND_LEVELS, _STRAY_PIXELS = 32, 30
 _ADVICE = "draw with a hard pen at least 3 pixels wide, on a transparent, black or white ground"
 
 
@@ -30,6 +32,7 @@ class Scribbles(NamedTuple):
     sheets: list[NDArray[np.uint8]]
     names: list[str]
     background: int | None
+    values: list[str]  # as they are in the files: numbers, or colours such as #ff0000
 
 
 def read_scribbles(paths: Sequence[str | os.PathLike[str]]) -> Scribbles:
@@ -56,8 +59,10 @@ def read_scribbles(paths: Sequence[str | os.PathLike[str]]) -> Scribbles:
     for sheet, plane in zip(sheets, planes, strict=True):
         for number, pen in enumerate(pens, 1):
             sheet[plane == pen] = number
-    names = [named.get(pen, f"#{pen - _COLOUR:06x}" if pen >= _COLOUR else f"class {pen}") for pen in pens]
-    return Scribbles(sheets, names, pens.index(background) + 1 if background in pens else None)
+    values = [f"#{pen - _COLOUR:06x}" if pen >= _COLOUR else str(pen) for pen in pens]
+    unnamed = (value if pen >= _COLOUR else f"class {value}" for pen, value in zip(pens, values, strict=True))
+    names = list(map(named.get, pens, unnamed))
+    return Scribbles(sheets, names, pens.index(background) + 1 if background in pens else None, values)
 
 
 def _pens(path: str | os.PathLike[str]) -> tuple[NDArray, Image.Image]:
@@ -109,9 +114,21 @@ def _without_soft_edges(plane: NDArray) -> NDArray:
     for axis in (0, 1):
         near = near | np.roll(near, 1, axis) | np.roll(near, -1, axis)
     rows, columns = np.nonzero((plane != 0) & ~kept)
-    if len(chosen) > MAX_CLASSES or not near[rows // _EDGE_REACH, columns // _EDGE_REACH].all():
+    too_many = len(chosen) > MAX_CLASSES or counts[_no_blend(pens, chosen)].sum() > _STRAY_PIXELS
+    if too_many or not near[rows // _EDGE_REACH, columns // _EDGE_REACH].all():
         raise InputError(f"its {len(pens)} shades cannot be told apart as classes; {_ADVICE}")
     return plane * kept
+
+
+def _no_blend(shades: NDArray, pens: NDArray) -> NDArray[np.bool_]:
+    """Which colours are far from any mix of a pen with another, or with black or white: a thin pen's own."""
+    colours, ends = ((codes[:, None] >> [16, 8, 0] & 255) for codes in (shades, np.append(pens, [0, _WHITE])))
+    far = shades >= _COLOUR
+    for pen, end in product(ends[:-2], ends):
+        way = end - pen
+        shares = ((colours - pen) @ way / max(way @ way, 1)).clip(0, 1)
+        far &= np.abs(pen + shares[:, None] * way - colours).max(axis=1) > _BLEND_LEVELS
+    return far
 
 
 def _legend(header: Image.Image) -> tuple[list[str], int | None]:

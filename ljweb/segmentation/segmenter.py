@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -76,20 +77,14 @@ class Segmenter:
     def _by_region(self, features: Features, marked: Marked | None) -> Callable[[NDArray, NDArray], Floats]:
         own, side = evidence(features, self.discriminant), features.side
         found = regions(features, own, self.detail, marked.votes if marked else None)
-        return lambda rows, columns: interpolated(found, side, rows, columns)
+        return partial(interpolated, found, side)
 
     def _by_pixel(self, features: Features) -> Callable[[NDArray, NDArray], Floats]:
         of_cells, of_pixels = np.hsplit(self.discriminant.weights, [CELL_FEATURES])
         texture = Discriminant(of_cells, self.discriminant.bias).scores(features.cells)
-        texture = texture.reshape(-1, *features.coverage.shape)
-
-        def at(rows: NDArray, columns: NDArray) -> Floats:
-            scores = interpolated(texture, features.side, rows, columns)
-            values = features.pixels.take(rows, axis=1).take(columns, axis=2).astype(np.float32)
-            scores += np.tensordot(of_pixels, values, 1)
-            return softmax(class_scores(scores) / _PIXEL_TEMPERATURE)
-
-        return at
+        return partial(
+            _pixel_probabilities, features, texture.reshape(-1, *features.coverage.shape), of_pixels
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.ljsegmenter` file: JSON and arrays, and no pictures."""
@@ -101,6 +96,15 @@ class Segmenter:
         return packed(
             {"kind": _KIND, "format": FORMAT, "revision": REVISION} | facts, vars(self.discriminant)
         )
+
+
+def _pixel_probabilities(
+    features: Features, texture: Floats, weights: Floats, rows: NDArray, columns: NDArray
+) -> Floats:
+    scores = interpolated(texture, features.side, rows, columns)
+    values = features.pixels.take(rows, axis=1).take(columns, axis=2).astype(np.float32)
+    scores += np.tensordot(weights, values, 1)
+    return softmax(class_scores(scores) / _PIXEL_TEMPERATURE)
 
 
 def load_segmenter(source: Source) -> Segmenter:

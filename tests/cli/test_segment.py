@@ -93,3 +93,12 @@ def test_a_refusal_changes_nothing(ljweb, truths, arguments, message):
     code, out, err = ljweb("segment", *arguments.split())
     assert (code, out, files()) == (2, "", before)
     assert message in err
+
+
+def test_the_background_is_a_value_of_the_scribbles_and_the_trained_picture_is_named(ljweb, truths):
+    save("strokes.png", np.array([0, 2, 3, 7])[load("strokes.png") // 80])
+    code, out, err = ljweb(
+        "segment", "in", "other", "--scribbles", "strokes.png", "--background", "2", "-o", "out"
+    )
+    assert code == 0 and "class 3 share,class 7 share" in out and "class 2 share" not in out
+    assert "strokes.png on in/a.png" in err

@@ -71,3 +71,13 @@ def test_a_pipeline_recognises_histograms_and_answers_as_a_model_does():
 def test_columns_of_another_descriptor_are_refused():
     with pytest.raises(ljweb.InputError, match="not the features of 'ljp'"):
         ljweb.TextureClassifier(descriptor="ljp").fit(np.eye(4), [0, 0, 1, 1])
+
+
+def test_a_pipeline_trained_in_colour_judges_grey_pictures_as_a_model_does():
+    tints = {"coarse": (1, 0.8, 0.6), "fine": (0.6, 1, 0.8), "streaks": (1, 1, 0.95)}
+    images = [np.uint8(image[..., None] * tints[label]) for image, label in zip(IMAGES, LABELS, strict=True)]
+    pipeline = make_pipeline(ljweb.TextureFeatures(), ljweb.TextureClassifier()).fit(images, LABELS)
+    grey, truth = labelled(2, first=50)
+    assert list(pipeline.predict(grey)) == truth
+    expected = ljweb.train(images, LABELS).predict_proba([*grey, images[0]])
+    np.testing.assert_allclose(pipeline.predict_proba([*grey, images[0]]), expected, atol=0.01)

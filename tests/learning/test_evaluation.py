@@ -229,3 +229,22 @@ def test_progress_ends_on_its_total():
 def test_what_cannot_be_evaluated_is_explained(options, message):
     with pytest.raises(ljweb.InputError, match=message):
         ljweb.evaluate(IMAGES, **{"labels": LABELS, "descriptor": "lbpv", **options})
+
+
+def test_a_class_with_no_usable_picture_is_named(tmp_path):
+    write_set(tmp_path, [*IMAGES, IMAGES[0][:20], IMAGES[1][:20]], [*LABELS, "tiny", "tiny"])
+    caution = "The class 'tiny' is left out: none of its pictures can be used."
+    assert caution in ljweb.evaluate(tmp_path, descriptor="lbp").cautions
+    assert caution in ljweb.train(tmp_path, descriptor="lbp").facts["notes"]
+
+
+@pytest.mark.parametrize("missing", [None, "", np.nan, np.float32("nan")])
+def test_pictures_with_no_group_are_each_their_own(missing):
+    groups = [name for label in LABELS[::6] for name in (label, label, *[missing] * 4)]
+    assert ljweb.evaluate(IMAGES, LABELS, "lbp", groups).groups == 15
+
+
+def test_a_test_set_that_spells_a_class_differently_is_refused():
+    images, labels = labelled(1, first=50)
+    with pytest.raises(ljweb.InputError, match="'Coarse' is 'coarse' in training"):
+        ljweb.evaluate(IMAGES, LABELS, "lbp", test=(images, [label.title() for label in labels]))

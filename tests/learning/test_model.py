@@ -9,6 +9,7 @@ import ljweb
 from ljweb.datasets import open_pictures
 from ljweb.descriptors import describe_all
 from ljweb.images.picture import as_picture
+from ljweb.images.samples import sample
 from ljweb.jobs import finish
 from ljweb.learning.classifiers import CLASSIFIERS
 from ljweb.learning.classifying import classifying
@@ -127,6 +128,14 @@ def test_sizes_depths_and_colour_may_be_mixed():
     ]
     mixed = [forms[index % 4](image) for index, image in enumerate(images)]
     assert ljweb.train(mixed, labels).predict(NEW) == NEW_LABELS
+
+
+def test_rounding_or_a_small_red_label_leaves_a_grey_picture_grey():
+    model, grey = ljweb.load_model(), np.uint8(sample("grass_1").grey())
+    rounded = np.dstack([grey] * 3) ^ np.random.default_rng(0).integers(0, 2, (*grey.shape, 3), np.uint8)
+    labelled = np.dstack([grey] * 3)
+    labelled[-8:-4, -60:-10] = (160, 40, 40)
+    assert model.predict([grey, rounded, labelled]) == ["grass"] * 3
 
 
 def test_a_model_trained_in_colour_judges_grey_pictures_by_texture():

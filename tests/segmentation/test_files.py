@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import ljweb
 from ljweb.segmentation.batch import map_names
@@ -157,6 +157,14 @@ def test_the_soft_edges_of_strokes_are_no_classes(form, angle, tmp_path):
     assert (sheet == hard)[sheet > 0].mean() > 0.9
 
 
+def test_a_thin_soft_stroke_beside_broad_ones_is_never_dropped_in_silence(tmp_path):
+    large = Image.new("RGB", (400, 400), "white")
+    for colour, x, width in [("red", 100, 24), ("green", 150, 7), ("blue", 300, 24)]:
+        ImageDraw.Draw(large).line([(x, 30), (x + 35, 370)], colour, width)
+    with pytest.raises(ljweb.InputError, match="hard pen at least 3 pixels wide"):
+        read(tmp_path, large.reduce(4))
+
+
 def test_a_hairline_is_a_class(tmp_path):
     pixels = np.array(FORMS["on black"])
     pixels[18, 5:25] = 255
@@ -171,7 +179,7 @@ def test_a_colour_is_one_class_in_every_file(tmp_path):
 
 def test_the_page_s_scribbles_bring_their_names(tmp_path):
     (tmp_path / "s.png").write_bytes(palette_png(SHEET * (SHEET != 2), ["a", "b", "ç"], 3))
-    assert read_scribbles([tmp_path / "s.png"])[1:] == (["a", "ç"], 2)
+    assert read_scribbles([tmp_path / "s.png"])[1:] == (["a", "ç"], 2, ["1", "3"])
 
 
 def test_a_photo_or_a_jpeg_is_refused(tmp_path):

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -187,3 +189,9 @@ def test_a_pen_covers_the_pixels_under_it():
     sheet = drawn([Line([(2.5, 4.5), (7.5, 4.5)], 1, 1), Line([(14.5, 4.5)], 5, 2)], (9, 20))
     assert np.argwhere(sheet == 1).tolist() == [[4, column] for column in range(2, 8)]
     assert ndimage.find_objects(sheet)[1] == (slice(2, 7), slice(12, 17))
+
+
+@pytest.mark.parametrize("detail", [1, 8])
+def test_a_result_can_be_pickled(detail):
+    result = ljweb.segment(*grains()[:2], detail=detail)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(result)).labels, result.labels)

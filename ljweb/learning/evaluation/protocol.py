@@ -40,6 +40,11 @@ def with_test_set(training: Dataset, test: Dataset) -> Dataset:
     """One data set with a given split. Of a set that has its own split, the side asked for is taken."""
     trained = [replace(entry, split="train") for entry in training.entries if entry.split != "test"]
     tested = [replace(entry, split="test") for entry in test.entries if entry.split != "train"]
+    known = {entry.label for entry in trained}
+    spellings = {str(label).casefold(): label for label in known}
+    for label in sorted({entry.label for entry in tested} - known, key=str):
+        if other := spellings.get(str(label).casefold()):
+            raise InputError(f"the test set's class {label!r} is {other!r} in training; use one spelling")
     if {entry.file for entry in trained} & {entry.file for entry in tested}:
         tested = [replace(entry, file=f"test/{entry.file}") for entry in tested]
     return Dataset(trained + tested, training.skipped + test.skipped, training.notes + test.notes)
@@ -94,9 +99,12 @@ def _given(table: FeatureTable, examples: Examples, classes: list[str]) -> Proto
         raise InputError(f"the given split has no usable {'test' if train.any() else 'training'} pictures")
     test = offered & ~np.isin(examples.groups, examples.groups[train])
     if not test.any():
+        digests = [{table.digests[place] for place in table.pictures[side]} for side in (train, offered)]
+        if digests[1] <= digests[0]:
+            raise InputError("every test picture is identical to a training picture")
         raise InputError(
-            "every test picture is identical to a training picture or shares its group; "
-            "an ungrouped evaluation (--ungrouped) releases the groups"
+            "every test picture is identical to a training picture or shares its group. If different "
+            "specimens have the same name, rename them; or release the groups (--ungrouped)"
         )
     notes = []
     if related := len(np.unique(table.pictures[offered & ~test])):

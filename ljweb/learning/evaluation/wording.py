@@ -108,7 +108,7 @@ def _picture_cautions(found: Findings) -> list[str]:
     labelled = {(digest, entry.label) for digest, entry in zip(table.digests, table.entries, strict=True)}
     if clashes := len(labelled) - len(set(table.digests)):
         said.append(f"Identical pictures appear under different classes ({clashes}).")
-    said += table.colour_cautions()
+    said += table.cautions()
     low, high = np.quantile(table.vitals[~table.copies, vitals.PEAK], [0.02, 0.98])
     dependent = [name for name in found.settings.descriptors if DESCRIPTORS[name].depends_on_scale]
     if dependent and high > _MIXED_SCALES * low:
