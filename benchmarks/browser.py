@@ -21,6 +21,9 @@ from tests.browser.visitor import memory_over_uploads
 from tests.datasets.making import encoded, zipped
 
 FIRST_CHART = ".stVegaLiteChart :is(svg.marks, canvas)"
+# A short run may never be shown as running.
+NOTE_REDRAWS = """new MutationObserver(() => (window.redrawn = Date.now()))
+    .observe(document.querySelector(".stApp"), { subtree: true, childList: true })"""
 
 
 def table(*rows):
@@ -74,7 +77,7 @@ def descriptors(app):
 
 
 def page_actions(app):
-    """Seconds from each action to the end of the run that answers it."""
+    """Seconds from each action to the last change that it causes on the page."""
     page = app.page
 
     def timed(action, repeats=1):
@@ -83,7 +86,8 @@ def page_actions(app):
             start = time.time()
             action(turn)
             app.settle()
-            seconds.append(app.finished - start)
+            end = max(app.finished, page.evaluate("window.redrawn / 1000"))
+            seconds.append(end - max(start, app.released))  # a stroke counts from its end
         return statistics.median(seconds)
 
     def slide(_):
@@ -99,7 +103,7 @@ def page_actions(app):
     pictures = zipped(tiles)
     compare = page.get_by_test_id("stMain").get_by_text("Compare", exact=True)
 
-    app.open()
+    app.open().evaluate(NOTE_REDRAWS)
     yield "Compare: move a slider", timed(slide, 3)
     yield "Compare: upload a 24-megapixel JPEG", timed(lambda _: app.upload("photo.jpg", photo))
     yield "Compare: move a slider on that", timed(slide, 3)

@@ -10,6 +10,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager, suppress
 from functools import cache
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -117,7 +118,7 @@ class App:
     """One visitor's tab. `page` is Playwright's; `static` tells the static site from the server."""
 
     def __init__(self, browser, url, static, **options):
-        self.url, self.static, self.strays = url, static, []
+        self.url, self.static, self.strays, self.released = url, static, [], 0
         self.context = browser.new_context(
             permissions=["clipboard-read", "clipboard-write"], **DESKTOP | options
         )
@@ -201,6 +202,7 @@ class App:
         self.page.mouse.down()
         for point in rest:
             self.page.mouse.move(*point, steps=5)
+        self.released = time.time()
         self.page.mouse.up()
         return self.settle()
 

@@ -32,7 +32,7 @@ def gallery(images: Mapping[str, Bytes], columns: int, kind: str = "jpeg") -> st
         for title, image in images.items()
     )
     style = f"--planes: {columns}; --narrow: {3 if columns > 4 else 2 if len(images) > 1 else 1}"
-    return f'<div class="lj-planes lj-gallery lj-{kind}" style="{style}">{figures}</div>'
+    return f'<div class="lj-planes lj-{kind}" style="{style}">{figures}</div>'
 
 
 def kernel_images(sigma: float, widest: float) -> dict[str, Bytes]:

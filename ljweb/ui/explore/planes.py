@@ -25,9 +25,7 @@ def kernels_and_planes(picture: Picture) -> None:
         sigma = sigma_slider()
     planes = jet(picture, sigma)
     st.html(gallery(figures.kernel_images(sigma, SIGMAS[1]), 6, "png"))
-    st.html(
-        plane_grid(figures.plane_images(planes), "Jet plane").replace("lj-planes", "lj-planes lj-gallery")
-    )
+    st.html(plane_grid(figures.plane_images(planes), "Jet plane"))
     st.caption("Blue is below zero and red is above.")
     name = f"jet-sigma-{sigma:g}.tif"
     widgets.download(

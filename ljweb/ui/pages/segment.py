@@ -79,7 +79,7 @@ if not desk.loaded:
     with settings:
         chosen = f" (now {result.segmenter.detail})" if result and not detail else ""
         st.select_slider(
-            f"From fine to broad regions{chosen}",
+            f"Region size{chosen}",
             [AUTOMATIC, *map(str, DETAILS)],
             help="1 follows thin lines; 64 keeps only broad regions. On auto, your strokes decide.",
             **DETAIL.bind(),
