@@ -32,6 +32,8 @@ GO_TO = """address => {
     History.prototype.pushState.call(history, {}, "", address);
     dispatchEvent(new PopStateEvent("popstate"));
 }"""
+NOTHING_UNFOLDS = """() => !document.getAnimations().some(
+    (each) => each.playState === "running" && each.effect.getComputedTiming().endTime < Infinity)"""
 FORGET_THE_VISITOR = """
 import streamlit as st
 from ljweb.ui import navigation
@@ -195,7 +197,8 @@ class App:
     def drag(self, *points, nth=0):
         """Drag through (x, y) points, given as fractions of a canvas. One point is a click."""
         canvas = self.page.locator("canvas.upper-canvas").nth(nth)
-        canvas.scroll_into_view_if_needed()
+        self.page.wait_for_function(NOTHING_UNFOLDS)
+        canvas.hover()  # waits until it is in view, still, and not covered
         box = canvas.bounding_box()
         first, *rest = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in points]
         self.page.mouse.move(*first)
