@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from benchmarks.pages import table
 from ljweb.images.samples import SAMPLE_NAMES, sample
 from ljweb.jobs import finish
 from ljweb.site import build_site
@@ -26,9 +27,8 @@ NOTE_REDRAWS = """new MutationObserver(() => (window.redrawn = Date.now()))
     .observe(document.querySelector(".stApp"), { subtree: true, childList: true })"""
 
 
-def table(*rows):
-    header, *body = ("| " + " | ".join(row) + " |" for row in rows)
-    print(header, "|---" * len(rows[0]) + "|", *body, "", sep="\n", flush=True)
+def show(header, *rows):
+    print(table(header, rows), end="\n\n", flush=True)
 
 
 def first_visit(browser, url, sent):
@@ -55,7 +55,7 @@ def first_visits(browser, sites):
             )  # the first warms the host's gzip
         picture, chart, megabytes = np.mean(visits, axis=0)
         rows.append([name, f"{picture:.1f} s", f"{chart:.1f} s", f"{megabytes:.1f} MB"])
-    table(["first visit", "first picture", "first chart", "transferred"], *rows)
+    show(["first visit", "first picture", "first chart", "transferred"], *rows)
 
 
 def descriptor_milliseconds():
@@ -73,7 +73,7 @@ def descriptors(app):
     code = f"{inspect.getsource(descriptor_milliseconds)}\nimport json\njson.dumps(descriptor_milliseconds())"
     browser, native = json.loads(app.python(code)), descriptor_milliseconds()
     rows = ([f"`{name}`", f"{native[name]:.1f} ms", f"{browser[name]:.1f} ms"] for name in native)
-    table(["256² colour picture", "native", "browser"], *rows)
+    show(["256² colour picture", "native", "browser"], *rows)
 
 
 def page_actions(app):
@@ -125,7 +125,7 @@ def pages(browser, site):
     with static_host(site) as (url, _), closing((app := App(browser, url, static=True)).context):
         static = dict(page_actions(app))
         descriptors(app)
-    table(
+    show(
         ["action", "server", "static site"],
         *([name, f"{server[name]:.2f} s", f"{static[name]:.2f} s"] for name in server),
     )
@@ -135,9 +135,7 @@ def memory():
     with streamlit_server() as (url, process):
         megabytes = memory_over_uploads(url, process, 200)
     counts = [1, 10, 50, 100, 200]
-    table(
-        ["uploads", *map(str, counts)], ["server's memory", *(f"{megabytes[n - 1]:.0f} MB" for n in counts)]
-    )
+    show(["uploads", *map(str, counts)], ["server's memory", *(f"{megabytes[n - 1]:.0f} MB" for n in counts)])
 
 
 def main():

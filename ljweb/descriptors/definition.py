@@ -1,9 +1,10 @@
 """What a descriptor is: a row of the table, and the blocks of values that it gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 from numpy.typing import NDArray
 
 
@@ -45,3 +46,14 @@ class Descriptor:
     @property
     def on_jet(self) -> bool:
         return self.name.startswith("jet-")
+
+
+def by_column(blocks: Sequence[Block], flags: Sequence[bool]) -> NDArray[np.bool_]:
+    """Each block's flag, once for each of its values."""
+    return np.repeat(flags, [len(block.features) for block in blocks])
+
+
+def by_block(blocks: Sequence[Block], values: NDArray) -> list[tuple[Block, NDArray]]:
+    """Each block with its part of a vector, or of rows of vectors."""
+    ends = np.cumsum([len(block.features) for block in blocks])
+    return list(zip(blocks, np.split(values, ends[:-1], axis=-1), strict=True))

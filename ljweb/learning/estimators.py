@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ljweb.datasets import Entry
 from ljweb.descriptors import DESCRIPTORS, Block, describe_all, feature_names, find_descriptor
+from ljweb.descriptors.definition import by_block, by_column
 from ljweb.errors import InputError, naming
 from ljweb.images.preparation import Preparation
 from ljweb.jobs import finish
@@ -129,7 +130,7 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):
         each, everything = np.arange(len(rows)), np.ones(len(rows), bool)
         related = each if groups is None else numbered(groups)
         blocks, facts = self._blocks(rows), np.zeros((len(rows), len(vitals.NAMES)))
-        self.colour_columns_ = np.repeat([b.colour for b in blocks], [len(b.features) for b in blocks])
+        self.colour_columns_ = by_column(blocks, [block.colour for block in blocks])
         facts[:, vitals.COLOUR] = self._in_colour(rows)
         examples = Examples({"X": rows}, facts, labels, related, each, ~everything)
         splits = examples.inner_splits(everything, CALIBRATION_FOLDS) if self.calibrate else []
@@ -184,10 +185,7 @@ def _describe(
 
 def _fits(blocks: Sequence[Block], rows: np.ndarray) -> bool:
     """Whether the blocks are as long as the rows, and each histogram has one sum in all of them."""
-    ends = np.cumsum([len(block.features) for block in blocks])
-    if ends[-1] != rows.shape[1]:
+    if sum(len(block.features) for block in blocks) != rows.shape[1]:
         return False
-    parts = (
-        part for block, part in zip(blocks, np.split(rows, ends[:-1], axis=1), strict=True) if block.histogram
-    )
+    parts = (part for block, part in by_block(blocks, rows) if block.histogram)
     return all(part.min() >= 0 and np.ptp(part.sum(axis=1)) < 1e-3 < part.sum() for part in parts)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ljweb.descriptors import Block
+from ljweb.descriptors.definition import by_column
 from ljweb.errors import InputError
 from ljweb.learning import vitals
 from ljweb.learning.classifiers import find_classifier
@@ -84,7 +85,7 @@ class View(NamedTuple):
     @classmethod
     def of(cls, name: str, blocks: Sequence[Block], colour: bool) -> "View":
         seen = [colour or not block.colour for block in blocks]
-        columns = np.flatnonzero(np.repeat(seen, [len(block.features) for block in blocks]))
+        columns = np.flatnonzero(by_column(blocks, seen))
         return cls(name, tuple(block for block, kept in zip(blocks, seen, strict=True) if kept), columns)
 
     def rows(self, examples: Examples, which: np.ndarray) -> np.ndarray:

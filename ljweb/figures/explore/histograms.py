@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from ljweb.descriptors import DESCRIPTORS, describe
+from ljweb.descriptors.definition import by_block
 from ljweb.figures.style import JET, NEUTRAL, ORIGINAL, Chart
 from ljweb.images.picture import Picture, as_picture
 from ljweb.images.samples import SAMPLE_NAMES, sample
@@ -25,9 +26,8 @@ def disc_of(picture: Picture) -> Picture:
 
 def histograms(picture: Picture, name: str) -> Histograms:
     """Those of a descriptor's blocks that are histograms of grey patterns."""
-    blocks = DESCRIPTORS[name].blocks
-    parts = np.split(describe(picture, name), np.cumsum([len(block.features) for block in blocks])[:-1])
-    return {b.name: part for b, part in zip(blocks, parts, strict=True) if b.histogram and not b.colour}
+    parts = by_block(DESCRIPTORS[name].blocks, describe(picture, name))
+    return {block.name: part for block, part in parts if block.histogram and not block.colour}
 
 
 def chi_squared(first: Histograms, second: Histograms) -> float:

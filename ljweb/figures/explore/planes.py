@@ -31,7 +31,7 @@ def gallery(images: Mapping[str, Bytes], columns: int, kind: str = "jpeg") -> st
         f"<figcaption>{escape(title)}</figcaption></figure>"
         for title, image in images.items()
     )
-    style = f"--planes: {columns}; --narrow: {3 if columns > 4 else 2 if len(images) > 1 else 1}"
+    style = f"--planes: {columns}; --narrow: {3 if columns > 4 else 2}"
     return f'<div class="lj-planes lj-{kind}" style="{style}">{figures}</div>'
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from ljweb.descriptors import Block
+from ljweb.descriptors.definition import by_column
 
 # A value that varies by less than this share of its size is a constant with rounding noise.
 _ROUNDING = 1e-5
@@ -42,7 +43,7 @@ class Linear(Classifier):
 
 
 def histogram_columns(blocks: Sequence[Block]) -> np.ndarray:
-    return np.repeat([block.histogram for block in blocks], [len(block.features) for block in blocks])
+    return by_column(blocks, [block.histogram for block in blocks])
 
 
 def roots(rows: np.ndarray, histogram: np.ndarray) -> np.ndarray:
