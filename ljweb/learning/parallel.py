@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 WORTH_WORKERS_SECONDS = 1.5
 _TRIALS = 3
 _CONNECT_SECONDS = 5
+_HANDOVER_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -56,14 +57,20 @@ class Workers:
     def _share(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         import joblib
 
+        stopped = False
         with self._backend() as backend:
             # The configuration is the thread's, so it must not stay in force while this generator pauses.
             with joblib.parallel_config(**backend):
                 run = joblib.Parallel(self.jobs or -1, return_as="generator", max_nbytes=None)
-                results = run(joblib.delayed(function)(item) for item in items)
+                results = run(joblib.delayed(function)(item) for item in items if not stopped)
             try:
                 for result in results:  # noqa: UP028 (`yield from` would close it before we do)
                     yield result
+            except GeneratorExit:
+                # loky's manager thread crashes if it is aborted with a task that it has not yet passed on.
+                stopped = True
+                time.sleep(_HANDOVER_SECONDS)
+                raise
             finally:
                 # joblib warns of unused results, but stopping early is what the user asked for.
                 with warnings.catch_warnings(action="ignore", category=UserWarning):
